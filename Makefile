@@ -1,0 +1,41 @@
+PYTHON ?= python3
+
+.PHONY: demo test lint bench bench-quick docs
+
+demo: .venv-demo/ready
+	mkdir -p build/demo
+	.venv-demo/bin/python -m w2vcli.demo build/demo/docstrings.txt
+	.venv-demo/bin/w2vcli train build/demo/docstrings.txt -o build/demo/model
+	@for word in socket matrix thread; do \
+		printf '\nnearest to %s:\n' $$word; \
+		.venv-demo/bin/w2vcli similar build/demo/model $$word -n 5 || exit; \
+	done
+
+test: .venv/ready
+	.venv/bin/pytest -q -n auto
+
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+# make bench CORPUS=FILE [EVAL="FILE..."] [RAW=FILE] [CASES=REGEX]
+bench: .venv/ready
+	$(if $(CORPUS),,$(error name a corpus: make bench CORPUS=FILE))
+	.venv/bin/python -m benchmarks "$(CORPUS)" --cases "$(CASES)" $(if $(RAW),--raw "$(RAW)") --eval $(EVAL)
+
+bench-quick: CASES = quick
+bench-quick: bench
+
+docs: .venv/ready
+	.venv/bin/python tests/reference_page.py > docs/commands.md
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-demo/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""Timings beside gensim and fastText. `python -m benchmarks --help` lists the arguments."""

@@ -1,0 +1,39 @@
+import argparse
+from pathlib import Path
+
+from benchmarks import commands, picture, training
+from benchmarks.bench import HEADER, W2VCLI, Bench
+from benchmarks.measure import measure
+from w2vcli.machine import usable_cores
+
+QUICK = "cbow, classic|skipgram, 1 epoch|1 MB|vocab, (words|whitespace)$|(similar|export|import), trained"
+
+parser = argparse.ArgumentParser(
+    description="Time w2vcli beside its peers. Run nothing else meanwhile."
+)
+parser.add_argument(
+    "corpus", type=Path, help="about 100 MB of prepared text, with words between spaces"
+)
+parser.add_argument("--raw", type=Path, help="cased and punctuated text, for the tokenizer")
+parser.add_argument("--eval", type=Path, nargs="*", default=[], help="analogy and word-pair files")
+parser.add_argument(
+    "--cases", default="", help="`quick`, or a regular expression; the default is all"
+)
+parser.add_argument("--threads", type=int, default=usable_cores())
+parser.add_argument(
+    "--folder", type=Path, default=Path("build/bench"), help="for work files and results"
+)
+arguments = parser.parse_args()
+
+arguments.folder.mkdir(parents=True, exist_ok=True)
+pattern = QUICK if arguments.cases == "quick" else arguments.cases
+bench = Bench(
+    arguments.corpus, arguments.raw, arguments.eval, arguments.folder, arguments.threads, pattern
+)
+for loss in ("negative", "hierarchical", "softmax"):  # fill the compile cache
+    flags = [f"--loss={loss}", "--phrases", "--epochs=1", "--max-vocab=100", "--tokenizer=words"]
+    measure([*W2VCLI, "train", bench.variant("1 MB"), "-o", bench.folder / "m", *flags])
+print(HEADER)
+training.run(bench)
+commands.run(bench)
+picture.draw(bench.rows, bench.folder / "quality.png")

@@ -1,0 +1,99 @@
+"""What every case shares: the corpus and its variants, the commands, and the table of results."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import w2vcli
+from benchmarks.measure import Cost
+from w2vcli.vectors.evaluation import Evaluator
+from w2vcli.vectors.questions import Analogies, read_questions
+
+W2VCLI = [Path(sys.executable).with_name("w2vcli")]
+GENSIM = [sys.executable, Path(__file__).with_name("with_gensim.py")]
+ANALOGY_CUT = 30_000
+HEADER = """\
+| Case | Tool | Seconds | Its time / ours | Peak MB | Scores |
+|---|---|---|---|---|---|"""
+
+
+@dataclass
+class Bench:
+    corpus: Path
+    raw: Path | None
+    tests: list[Path]
+    folder: Path
+    threads: int
+    pattern: str
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+    def wants(self, case: str) -> bool:
+        return bool(re.search(self.pattern, case))
+
+    def report(
+        self,
+        case: str,
+        tool: str,
+        cost: Cost,
+        ours: Cost | None = None,
+        scores: Any = (),
+        note: str = "",
+    ) -> None:
+        ratio = f"**{cost.seconds / ours.seconds:.1f}×**" if ours else ""
+        shown = " / ".join(f"{score:.1f}" if score > 1 else f"{score:.3f}" for score in scores)
+        cells = [
+            case,
+            tool,
+            f"{cost.seconds:.2f}",
+            ratio,
+            f"{cost.megabytes:.0f}",
+            f"{shown} {note}".strip(),
+        ]
+        print("| " + " | ".join(cells) + " |", flush=True)
+        self.rows.append(
+            {"case": case, "tool": tool, "seconds": cost.seconds, "scores": list(scores)}
+        )
+        (self.folder / "results.json").write_text(json.dumps(self.rows, indent=1))
+
+    def scores(self, model: Path) -> list[float]:
+        """For each test, analogies right in percent, or Spearman's correlation."""
+        vectors, scores = w2vcli.load(model), []
+        for test in map(read_questions, self.tests):
+            if isinstance(test, Analogies):
+                scores.append(100 * (Evaluator(vectors, ANALOGY_CUT).score(test)["3cosadd"] or 0))
+            else:
+                scores.append(Evaluator(vectors).score(test)["spearman"] or 0)
+        return scores
+
+    def variant(self, name: str) -> Path:
+        """The corpus, changed in one respect."""
+        source = self.corpus.stat()  # in the name, so that another corpus gets its own variants
+        path = self.folder / f"{name.replace(' ', '-')}-{source.st_size}-{source.st_mtime:.0f}.txt"
+        if not name or path.exists():
+            return path if name else self.corpus
+        text = self.corpus.read_bytes()
+        if name.startswith("1 GB"):
+            with open(path, "wb") as file:
+                part = text.replace(b"\n", b" ") if name.endswith("line") else text
+                file.writelines([part] * max(1, round(1e9 / len(text))))
+        elif name == "1 MB":
+            path.write_bytes(text[: 10**6].rpartition(b" ")[0])
+        elif name == "one line":
+            path.write_bytes(text.replace(b"\n", b" "))
+        elif name == "short lines":
+            path.write_bytes(re.sub(rb"((?:\S+ ){7}\S+) ", rb"\1\n", text))
+        else:  # "1,000 words": Zipf's law, over a floor that keeps every word above min-count
+            size, random = int(name.split()[0].replace(",", "")), np.random.default_rng(0)
+            drawn = size ** random.random(max(0, text.count(b" ") - 5 * size)) - 1
+            ids = random.permutation(np.append(drawn.astype(int), np.repeat(np.arange(size), 5)))
+            lines = (
+                " ".join(map("w{}".format, ids[at : at + 1000].tolist()))
+                for at in range(0, len(ids), 1000)
+            )
+            path.write_text("\n".join(lines))
+        return path

@@ -1,0 +1,139 @@
+"""Training, from the classic settings, with one factor changed at a time."""
+
+import json
+import shutil
+import sys
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchmarks.bench import GENSIM, W2VCLI, Bench
+from benchmarks.measure import Cost, measure
+
+
+@dataclass(frozen=True)
+class Case:
+    model: str = "cbow"
+    loss: str = "negative"
+    dim: int = 100
+    negative: int = 5
+    epochs: int = (
+        1  # for the factors, as the peers are slow; it counts our start-up five times over
+    )
+    threads: int | None = None
+    corpus: str = ""
+    fasttext: bool = False
+
+
+CASES = {
+    "classic": Case(epochs=5),
+    "300 dimensions": Case(dim=300, epochs=5),
+    "hierarchical": Case(loss="hierarchical", epochs=5),
+    "1 epoch": Case(fasttext=True),
+    "50 dimensions": Case(dim=50),
+    "15 negatives": Case(negative=15),
+    "1 thread": Case(threads=1),
+    "1 MB": Case(corpus="1 MB", epochs=5),
+    **{
+        name: Case(corpus=name)
+        for name in ("short lines", "one line", "1,000 words", "1,000,000 words", "1 GB")
+    },
+}
+
+
+def run(bench: Bench) -> None:
+    for label, case in CASES.items():
+        for model in ("cbow", "skipgram"):
+            if bench.wants(name := f"{model}, {label}"):
+                _compare(
+                    bench, name, replace(case, model=model, threads=case.threads or bench.threads)
+                )
+    for preset in ("cbow", "skipgram", "fast", "best"):
+        if bench.wants(name := f"preset {preset}"):
+            _preset(bench, name, preset)
+    for model in ("cbow", "skipgram"):
+        if bench.wants(name := f"{model}, exact softmax"):
+            _softmax(bench, name, model)
+    if bench.wants(name := "train from Python, 1 epoch"):
+        script = "import sys, w2vcli; w2vcli.train(sys.argv[1], config='classic', epochs=1)"
+        bench.report(name, "w2vcli", measure([sys.executable, "-c", script, bench.corpus]))
+
+
+def _train(bench: Bench, corpus: str, *flags: str) -> tuple[Cost, float]:
+    """The cost of the whole process, and the seconds of training alone."""
+    cost = measure(
+        [*W2VCLI, "train", bench.variant(corpus), "-o", bench.folder / "m", "--json", *flags]
+    )
+    return cost, sum(epoch["seconds"] for epoch in json.loads(cost.output)["epochs"])
+
+
+def _compare(bench: Bench, name: str, case: Case) -> None:
+    def scores(output: str) -> list[float]:
+        return [] if case.corpus else bench.scores(bench.folder / output)
+
+    names = ("model", "loss", "dim", "negative", "epochs", "threads")
+    flags = ["--config=classic", *(f"--{key}={getattr(case, key)}" for key in names)]
+    # Three runs, because ours are short enough for one busy moment to matter.
+    runs = [_train(bench, case.corpus, *flags) for _ in range(1 if case.corpus == "1 GB" else 3)]
+    ours, training = sorted(runs, key=lambda run: run[0].seconds)[len(runs) // 2]
+    spread = " ".join(f"{cost.seconds:.1f}" for cost, _ in runs)
+    bench.report(
+        name, "w2vcli", ours, None, scores("m"), f"(training {training:.2f} s; runs {spread})"
+    )
+
+    corpus, tree = bench.variant(case.corpus), case.loss == "hierarchical"
+    settings = {
+        "sg": case.model == "skipgram",
+        "hs": tree,
+        "negative": 0 if tree else case.negative,
+    }
+    settings |= {"vector_size": case.dim, "epochs": case.epochs, "workers": case.threads}
+    settings |= {"alpha": 0.05} if tree and case.model == "cbow" else {}  # its better rate there
+    theirs = measure([*GENSIM, "train", corpus, bench.folder / "g.bin", json.dumps(settings)])
+    bench.report(name, "gensim", theirs, ours, scores("g.bin"))
+
+    if case.fasttext and shutil.which("fasttext"):
+        options = (
+            f"-dim {case.dim} -neg {case.negative} -epoch {case.epochs} -thread {case.threads}"
+        )
+        options += " -t 1e-3 -maxn 0 -verbose 0"  # without subwords, it is word2vec
+        paths = ["-input", corpus, "-output", bench.folder / "f"]
+        theirs = measure(["fasttext", case.model, *paths, *options.split()])
+        bench.report(name, "fastText", theirs, ours, scores("f.vec"))
+
+
+def _preset(bench: Bench, name: str, preset: str) -> None:
+    costs, scores = [], []
+    for seed in (1, 2, 3):
+        costs.append(
+            _train(bench, "", f"--config={preset}", f"--seed={seed}", f"--threads={bench.threads}")[
+                0
+            ]
+        )
+        scores.append(bench.scores(bench.folder / "m"))
+    median = sorted(costs, key=lambda cost: cost.seconds)[1]
+    bench.report(
+        name, "w2vcli", median, None, np.mean(scores, axis=0).tolist(), "(mean of 3 seeds)"
+    )
+
+
+def _softmax(bench: Bench, name: str, model: str) -> None:
+    """No peer has it, so it is measured against its three matrix products with nothing between."""
+    flags = [f"--model={model}", "--loss=softmax", "--max-vocab=10000", "--min-count=1"]
+    ours, training = _train(
+        bench, "1 MB", *flags, "--epochs=2", "--sample=0", f"--threads={bench.threads}"
+    )
+    record = json.loads(ours.output)
+    windows, batch = 2 * record["corpus"]["covered"], record["settings"]["batch_size"]
+    script = f"""
+import time, numpy as np
+h, w = np.ones(({batch}, 100), "f4"), np.ones(({record["words"]}, 100), "f4")
+u, back, step = h @ w.T, h.copy(), w.copy()
+began = time.perf_counter()
+for _ in range({windows // batch}):
+    np.matmul(h, w.T, out=u), np.matmul(u, w, out=back), np.matmul(u.T, h, out=step)
+print(time.perf_counter() - began)
+"""
+    bare = float(measure([sys.executable, "-c", script]).output)
+    note = f"({windows / training:,.0f} windows/s in batches of {batch}: {bare / training:.0%} of bare products)"
+    bench.report(name, "w2vcli", ours, note=note)

@@ -1,0 +1,26 @@
+import pytest
+from helpers import planted_text, write
+from hypothesis import settings
+
+import w2vcli
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("corpus") / "planted.txt", planted_text())
+
+
+@pytest.fixture(scope="session")
+def model(planted, tmp_path_factory):
+    """A model of the planted corpus, which tests must not change."""
+    folder = tmp_path_factory.mktemp("models") / "model"
+    w2vcli.train(planted, folder, dim=24, epochs=8)
+    return folder

@@ -1,0 +1,210 @@
+import bz2
+import gzip
+import json
+import lzma
+import zipfile
+from collections import Counter
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+from corpus.reference import as_lines, plain_lines, read, read_lines
+from helpers import planted_text, run, write
+from hypothesis import given
+from hypothesis import strategies as st
+from xopen import xopen
+
+import w2vcli
+from w2vcli import machine
+from w2vcli.corpus import scanner, table, text
+from w2vcli.errors import W2VError
+
+PIECES = [
+    *"abAB1é.,'-_ \t\n\r\u0301\u00a0\u2019\ufeff\u00adΣ語😀\x01",
+    "\r\n",
+    "x" * 130,
+    "longer_than_8",
+]
+
+
+@given(
+    pieces=st.lists(st.sampled_from(PIECES), max_size=120),
+    tokenizer=st.sampled_from(["words", "whitespace"]),
+    read_bytes=st.integers(1, 9),
+    block_bytes=st.integers(1, 40),
+    threads=st.integers(1, 3),
+)
+def test_any_buffer_size_gives_the_plain_result(
+    pieces, tokenizer, read_bytes, block_bytes, threads
+):
+    content = "one two\n" + "".join(pieces)
+    with (
+        mock.patch.multiple(
+            text, READ_BYTES=read_bytes, BLOCK_BYTES=block_bytes, SAMPLED_CHARACTERS=1
+        ),
+        mock.patch.object(scanner, "MAX_REMEMBERED_RUNS", 5),
+    ):
+        corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads)
+    expected = plain_lines(content, tokenizer)
+    assert as_lines(corpus) == expected
+    counts = Counter(word for line in expected for word in line)
+    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    assert list(zip(corpus.vocabulary.words, corpus.vocabulary.counts, strict=True)) == ordered
+
+
+@pytest.mark.parametrize("read_bytes", [1, 2, 3, 5, 1000])
+def test_boundaries(read_bytes, monkeypatch):
+    monkeypatch.setattr(text, "READ_BYTES", read_bytes)
+    paths = [write("1.txt", "a b\r\nc\r\n \r\nd\ne\n\n\n\nf"), write("2.txt", "g h")]
+    for boundary, expected in {
+        "line": "ab c d e f gh",
+        "paragraph": "abc de f gh",
+        "file": "abcdef gh",
+    }.items():
+        assert read_lines(paths, boundary=boundary) == list(map(list, expected.split()))
+
+
+def test_many_distinct_tokens_are_counted_exactly():
+    tokens = [f"token{n}" for n in np.random.default_rng(0).integers(60_000, size=200_000)]
+    vocabulary = read(write("c.txt", " ".join(tokens))).vocabulary
+    assert dict(zip(vocabulary.words, vocabulary.counts, strict=True)) == Counter(tokens)
+
+
+def test_counting_refuses_to_outgrow_memory(monkeypatch):
+    monkeypatch.setattr(machine, "free_memory", lambda: 10**7)
+    with pytest.raises(W2VError, match="counting this many distinct tokens needs"):
+        table.Table().intern(b" ".join(b"%d" % n for n in range(10**6)))
+
+
+def _zip(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_every_form_of_a_text_gives_the_same_vectors():
+    content = planted_text(2000).encode()
+    lines = content.splitlines(keepends=True)
+    first, second = b"".join(lines[:70]), b"".join(lines[70:])
+    write("parts/a/1.txt", first.rstrip())
+    write("parts/b.txt.gz", gzip.compress(second))
+    write("parts/.DS_Store", b"\0\1")
+    with xopen("c.zst", "wb") as file:
+        file.write(content)
+    records = "".join(json.dumps({"id": 1, "text": line.decode()}) + "\n" for line in lines)
+    forms = [
+        write("crlf.txt", content.replace(b"\n", b"\r\n")),
+        write("cr.txt", content.replace(b"\n", b"\r")),
+        write("bom.txt", b"\xef\xbb\xbf" + content),
+        write("loose.txt", content.replace(b"\n", b" \n\n").replace(b" ", b"\t")),
+        write("c.gz", gzip.compress(content)),
+        write("no-suffix", gzip.compress(content)),
+        write("c.bz2", bz2.compress(content)),
+        write("c.xz", lzma.compress(content)),
+        write("c.jsonl.gz", gzip.compress(records.encode())),
+        _zip("c.zip", {"z/2": second, "z/1": first, "__MACOSX/._1": b"\0"}),
+        "c.zst",
+        "parts",
+    ]
+    settings = {"tokenizer": "whitespace", "threads": 1, "epochs": 2}
+    expected = w2vcli.train(write("plain.txt", content), "m", **settings).matrix
+    for form in forms:
+        assert w2vcli.train(form, **settings).matrix.tobytes() == expected.tobytes(), form
+    run("train", "-", "-o", "piped", "--threads=1", "--epochs=2", input=content.decode())
+    assert Path("piped/vectors.npy").read_bytes() == Path("m/vectors.npy").read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_other_encodings(encoding):
+    path = write("c.txt", "été à\r\nnoël".encode(encoding))
+    assert read_lines(path, encoding=encoding) == [["été", "à"], ["noël"]]
+
+
+def test_json_lines():
+    path = write("c.data", '{"body": "a b\\nc \\u00e9"}\n\n{"body": null}\n{"body": ["x", 7]}')
+    assert read_lines(path, field="body") == [["a", "b"], ["c", "é"], ["x", "7"]]
+    assert read_lines(path, field="body", boundary="file") == [["a", "b", "c", "é"], ["x", "7"]]
+
+
+LONG = planted_text(5000).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("c.txt", b"one two\ncaf\xe9 x\n", r"c\.txt, line 2, byte 11: .* not utf-8 .*--encoding"),
+        ("c.txt", b"one two caf\xc3", "line 1, byte 11"),
+        ("c.txt", "one two".encode("utf-16"), "UTF-16.*--encoding"),
+        ("c.txt", b"\x7fELF\x02\x01\0\0", "binary file"),
+        ("c.gz", gzip.compress(LONG)[:-200], r"c\.gz is truncated"),
+        ("c.xz", lzma.compress(LONG)[:-200], r"c\.xz is truncated"),
+        ("c.bz2", bz2.compress(LONG)[:-200], r"c\.bz2 is truncated"),
+        ("c.gz", LONG, "archive is damaged"),
+        ("c.xz", LONG, "archive is damaged"),
+        ("c.zst", LONG, "archive is damaged"),
+        ("c.zip", b"PK\x03\x04 cut short", "archive is damaged"),
+        ("c.txt", "我们今天去公园散步，天气非常好而且阳光明媚。", "no spaces between its words"),
+        ("c.jsonl", '{"text": "a b"}\n{"body": "c"}', r"line 2: no field 'text'.*'body'.*--field"),
+        ("c.jsonl", '{"text": "a b"}\n{"text": ', "line 2: JSON Lines needs one JSON object"),
+        ("c.jsonl", '{"text": {"a": 1}}', "neither text nor a list"),
+        ("c.json", '{"text": "a b"}', "looks like JSON Lines.*--field"),
+        ("c.txt", " \n...\n", "the corpus is empty"),
+        ("c.txt", "a\nb\na\nb\n", "no windows.*--boundary file"),
+        ("c.txt", "aB3x SKU:12/a ab3X\n" * 50, "look like ids.*--tokenizer whitespace"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
+)
+def test_bad_input_names_its_cause(name, content, message):
+    with pytest.raises(W2VError, match=message):
+        read(write(name, content))
+
+
+def test_an_empty_vocabulary_says_which_min_count_works():
+    with pytest.raises(W2VError, match="--min-count 2 would keep 2 words"):
+        read(write("c.txt", "a a a b b c"), min_count=5)
+
+
+def test_max_vocab_is_exact_among_ties():
+    assert read(write("c.txt", "d c b a e e"), max_vocab=3).vocabulary.words == ["e", "a", "b"]
+
+
+def test_over_long_tokens_are_skipped_and_counted():
+    corpus = read(write("c.txt", f"a {'QUJD+/' * 50} b {'x' * 3_000_000} c"), tokenizer="words")
+    assert (as_lines(corpus), corpus.statistics.skipped) == ([["a", "b", "c"]], 2)
+
+
+def test_what_we_wrote_in_a_corpus_folder_is_not_corpus():
+    write("data/text.txt", planted_text(2000))
+    write("data/notes", "a1 a2")
+    write("data/notes.json", "a3 a4")
+    Path("data/loop").symlink_to(".")
+    before = read_lines("data")
+    run("build-vocab", "data", "-o", "data/vocab.txt")
+    w2vcli.train("data", "data/model", epochs=1)
+    for name in ("vectors.txt", "vectors.bin", "vectors.npy", "vectors.tsv", "vectors.txt.gz"):
+        run("export", "data/model", "-o", f"data/{name}")
+    write("data/model.checkpoint", b"\0")
+    assert read_lines("data") == before
+    assert len(before) == 202
+
+
+def test_a_vocabulary_file_fixes_the_words_and_their_order():
+    words = write("v.txt", "\ufeff</s> 0\r\nc\t9\r\n\r\na 100\r\nunseen 5")
+    corpus = read(write("c.txt", "a b c c a a"), vocab=words)
+    assert corpus.vocabulary.text == b"c 2\na 3\nunseen 0\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("a 1\nThe, 2\nb 1", "made with another tokenizer: words never gives 'The,'"),
+        ("a 1\nb 2\na 3", "line 3: 'a' is on line 1 too"),
+        ("a b c", "line 1: expected `word count`"),
+        ("x 1\ny 1", "fewer than two"),
+    ],
+)
+def test_a_bad_vocabulary_file(words, message):
+    with pytest.raises(W2VError, match=message):
+        read(write("c.txt", "a b"), vocab=write("v.txt", words))

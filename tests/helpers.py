@@ -1,0 +1,50 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+COMMAND = str(Path(sys.executable).with_name("w2vcli"))
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def run(*arguments, code=0, **options):
+    """Run the installed command, and check its exit status."""
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    done = subprocess.run(
+        [COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def planted_text(tokens=20_000, groups="abcdefghij", size=10, seed=0):
+    """Lines of ten words from one group each. A word's first letter is its group."""
+    random = np.random.default_rng(seed)
+    lines = (
+        " ".join(f"{group}{member}" for member in random.integers(size, size=10))
+        for group in random.choice(list(groups), tokens // 10)
+    )
+    return "\n".join(lines) + "\n"
+
+
+def group_purity(vectors, words=None, n=9):
+    """The share of nearest neighbours that are in the word's own group."""
+    words = vectors.words if words is None else words
+    return np.mean([near[0] == word[0] for word in words for near, _ in vectors.similar(word, n=n)])
+
+
+def snapshot(folder):
+    return {p.name: p.read_bytes() for p in Path(folder).iterdir() if p.is_file()}
+
+
+def listing(folder="."):
+    return sorted(path.name for path in Path(folder).iterdir())

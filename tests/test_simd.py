@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).parent
+
+# Numba's cache does not keep the code that the last check needs, so this compiles afresh.
+PORTABILITY = """
+import re
+import llvmlite.binding as llvm
+import numba.core.config as config
+
+real, config.CPU_FEATURES = config.CPU_FEATURES, "+avx512f"
+from w2vcli import simd
+config.CPU_FEATURES = real
+assert simd.LANES == 16
+
+from training import test_steps
+for model in ("cbow", "skipgram"):
+    test_steps.test_each_negative_sampling_step_follows_the_equations(model, 9)
+    test_steps.test_a_chunk_is_its_windows_one_after_another(model, "hierarchical")
+
+from w2vcli.training.fast import run_chunks
+code = run_chunks.inspect_llvm(run_chunks.signatures[0])
+code = re.sub(r'"target-(cpu|features)"="[^"]*"|target (triple|datalayout) = .*', "", code)
+llvm.initialize_all_targets()
+llvm.initialize_all_asmprinters()
+for triple, cpu, fused in [("aarch64", "neoverse-n1", r"fmla\\s+v"), ("x86_64", "skylake-avx512", "vfmadd.*zmm")]:
+    machine = llvm.Target.from_triple(f"{triple}-linux-gnu").create_target_machine(cpu)
+    assert re.search(fused, machine.emit_assembly(llvm.parse_assembly(code)))
+"""
+
+
+def test_the_kernel_is_right_with_16_lanes_and_compiles_for_arm_and_avx_512(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(TESTS)}
+    done = subprocess.run(
+        [sys.executable, "-c", PORTABILITY], env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,160 @@
+import errno
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import COMMAND, FIXTURES, group_purity, listing, planted_text, run, snapshot, write
+
+import w2vcli
+from w2vcli.config import Job
+from w2vcli.errors import Interrupted, W2VError
+from w2vcli.progress import Progress
+from w2vcli.training.launch import launch
+
+
+def interrupt(corpus, output, rounds=7, **settings):
+    """Train until a signal arrives, some rounds in."""
+
+    class Impatient(Progress):
+        left = rounds
+
+        def advance(self, amount, loss=None):
+            self.left -= loss is not None
+            if self.left == 0:
+                signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(Interrupted):
+        launch(Job.create(corpus, output, **settings), Impatient())
+
+
+def wait_for(path, process):
+    while not os.path.exists(path):
+        assert process.poll() is None
+        time.sleep(0.005)
+
+
+@pytest.mark.parametrize("model", ["cbow", "skipgram"])
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
+def test_a_resumed_run_equals_one_left_alone(planted, model, loss, caplog):
+    settings = {"model": model, "loss": loss, "epochs": 3, "threads": 1, "sample": 0.003}
+    caplog.set_level("INFO")
+    w2vcli.train(planted, "alone", **settings)
+    interrupt(planted, "m", 4, resume=True, **settings)
+    interrupt(planted, "m", 9, resume=True, **settings)
+    assert listing() == ["alone", "m.checkpoint"]
+    w2vcli.train(planted, "m", resume=True, **settings)
+    assert caplog.text.count("resuming after") == 2
+    assert snapshot("m")["vectors.npy"] == snapshot("alone")["vectors.npy"]
+    assert listing() == ["alone", "m"]
+
+
+def test_resuming_with_another_thread_count(planted, caplog):
+    caplog.set_level("INFO")
+    interrupt(planted, "m", 15, epochs=10, threads=2)
+    assert group_purity(w2vcli.train(planted, "m", epochs=10, threads=3, resume=True)) == 1
+    assert "resuming after" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [
+        ("not asked", "--resume was not given"),
+        ("settings", "dim 100 (now 8)"),
+        ("order", "another corpus"),
+        ("cut", "it is damaged"),
+        ("flipped", "it is damaged"),
+    ],
+)
+def test_an_unfit_checkpoint_is_set_aside(case, reason, caplog):
+    corpus = write("c.txt", planted_text(4000))
+    interrupt(corpus, "m", 2, epochs=2)
+    saved = Path("m.checkpoint").read_bytes()
+    saved = {"cut": saved[:-999], "flipped": saved[:-999] + b"1234" + saved[-995:]}.get(case, saved)
+    write("m.checkpoint", saved)
+    if case == "order":
+        write(corpus, "\n".join(reversed(corpus.read_text().splitlines())))
+    settings = {"epochs": 2, "dim": 8 if case == "settings" else 100}
+    vectors = w2vcli.train(corpus, "m", resume=case != "not asked", **settings)
+    (aside,) = Path().glob("m.checkpoint-*")
+    assert reason in caplog.text and aside.name in caplog.text
+    assert aside.read_bytes() == saved
+    assert np.array_equal(vectors.matrix, w2vcli.train(corpus, **settings).matrix)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_says_how_to_go_on(planted, number):
+    arguments = ["train", planted, "-o", "my model", "--epochs", "1000000"]
+    with subprocess.Popen([COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("epoch"))
+        second = run(*arguments, code=1)
+        process.send_signal(number)
+        assert process.stderr.read().endswith("-o 'my model' --epochs 1000000 --resume\n")
+    assert process.returncode == 128 + number
+    assert "another run is writing my model" in second.stderr
+    assert listing() == ["my model.checkpoint"]
+
+
+def test_kills_at_random_moments_lose_nothing(planted):
+    settings = ["--epochs=30", "--dim=300", "--checkpoint-every=0", "--resume", "--quiet"]
+    run("train", planted, "-o", "new", *settings)
+    w2vcli.train(planted, "old", epochs=1)
+    whole = [snapshot(name)["vectors.npy"] for name in ("old", "new")]
+    delays = random.Random(1)
+    for _ in range(3):
+        shutil.copytree("old", "m", dirs_exist_ok=True)
+        for _ in range(2):
+            with subprocess.Popen([COMMAND, "train", planted, "-o", "m", *settings]) as process:
+                wait_for("m.checkpoint", process)
+                time.sleep(delays.uniform(0, 0.6))
+                process.kill()
+            assert snapshot("m")["vectors.npy"] in whole
+        run("train", planted, "-o", "m", *settings)
+        assert snapshot("m")["vectors.npy"] == whole[1]
+        assert (listing(), listing("m")) == (["m", "new", "old"], listing("new"))
+
+
+def fill_disk(monkeypatch, full):
+    """Make syncing fail as on a full disk, for the calls whose number `full` accepts."""
+    calls = iter(range(10**6))
+
+    def fsync(_):
+        if full(next(calls)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+
+
+@pytest.mark.parametrize("failing_file", range(7))
+def test_a_full_disk_while_saving_keeps_both_the_old_model_and_the_run(
+    planted, monkeypatch, failing_file
+):
+    w2vcli.train(planted, "m", epochs=1)
+    before = snapshot("m")
+    fill_disk(monkeypatch, lambda call: call == failing_file)
+    with pytest.raises(W2VError, match=r"cannot write m: No space left.*--resume"):
+        w2vcli.train(planted, "m", epochs=2)
+    assert (snapshot("m"), listing()) == (before, ["m", "m.checkpoint"])
+    resumed = w2vcli.train(planted, "m", epochs=2, resume=True)
+    assert np.array_equal(resumed.matrix, w2vcli.train(planted, epochs=2).matrix)
+
+
+def test_a_checkpoint_that_does_not_fit_does_not_end_the_run(planted, monkeypatch, caplog):
+    fill_disk(monkeypatch, lambda call: call < 2)
+    assert len(w2vcli.train(planted, "m", epochs=1, checkpoint_every=0)) == 100
+    assert "No space left on device; training goes on" in caplog.text
+
+
+def test_a_format_1_checkpoint_still_resumes(caplog):
+    caplog.set_level("INFO")
+    shutil.copy(FIXTURES / "format-1/model.checkpoint", "m.checkpoint")
+    resumed = w2vcli.train(output="m", config=FIXTURES / "format-1/run.yaml", resume=True)
+    assert "resuming after" in caplog.text
+    np.testing.assert_allclose(
+        resumed.matrix, np.load(FIXTURES / "format-1/model/vectors.npy"), atol=1e-3
+    )

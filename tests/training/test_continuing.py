@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from helpers import group_purity, planted_text, run, write
+
+import w2vcli
+from w2vcli.errors import SettingsError
+
+
+@pytest.fixture
+def halves():
+    return [write(f"{groups}.txt", planted_text(8000, groups)) for groups in ("abcde", "defgh")]
+
+
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
+def test_old_words_stay_and_new_words_are_learned(halves, loss):
+    first = w2vcli.train(halves[0], "m", loss=loss, model="skipgram", dim=20, epochs=10)
+    count = first.vocabulary.counts[first.row("d0")] + halves[1].read_text().count("d0")
+    second = w2vcli.train(halves[1], "m", init="m", epochs=10)
+    assert second.matrix.shape == (80, 20)
+    assert group_purity(second) == 1
+    assert second.vocabulary.counts[second.row("d0")] == count
+    assert list(second.vocabulary.counts) == sorted(second.vocabulary.counts, reverse=True)
+    assert run("predict", "m", "g1", "-n1").stdout.startswith("g")
+
+
+@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
+def test_a_vanishing_rate_changes_nothing(halves, loss):
+    first = w2vcli.train(halves[0], "first", loss=loss, epochs=3, vectors="input")
+    second = w2vcli.train(halves[1], "second", init="first", epochs=1, lr=1e-9)
+    np.testing.assert_allclose([second[word] for word in first], first.matrix, atol=1e-4)
+
+
+def test_another_tools_vectors(halves):
+    w2vcli.train(halves[0], "m", dim=20, epochs=10)
+    glove = run("export", "m", "-o-", "--format=glove").stdout + "New York" + " 0.5" * 20 + "\n"
+    second = w2vcli.train(halves[1], "second", init=write("glove.txt", glove), epochs=10)
+    assert second.words[-1] == "New York"
+    assert group_purity(second, second.words[:-1], n=5) > 0.98
+
+
+@pytest.mark.parametrize("change", [{"dim": 10}, {"tokenizer": "whitespace"}])
+def test_what_cannot_change(model, planted, change):
+    with pytest.raises(SettingsError, match="cannot change that"):
+        w2vcli.train(planted, init=model, **change)

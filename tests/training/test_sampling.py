@@ -1,0 +1,123 @@
+import heapq
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from training.equations import Bench, path_to
+
+from w2vcli.config import Settings
+from w2vcli.training.hierarchical import find_paths, graft, huffman_tree
+from w2vcli.training.sampling import alias_table
+from w2vcli.training.schedule import Schedule
+from w2vcli.training.windows import Text, Windows, find_windows
+
+COUNTS = st.lists(st.integers(1, 10**6), min_size=2, max_size=40).map(np.array)
+
+
+def all_windows(ids, chunk_size, counts=None, key=1, **settings):
+    counts = np.ones(max(ids) + 1) if counts is None else counts
+    text = Text.of(np.array([*ids, -1], np.int32), counts, chunk_size, Settings().updated(settings))
+    windows, found = Windows.room_for(text), []
+    for chunk in range(len(ids) // chunk_size + 3):
+        count = find_windows(text, chunk, np.uint64(key), windows)
+        words = windows.words.tolist()
+        for first, centre, stop in np.array(windows[1:])[:, :count].T:
+            found.append((words[first:centre], words[centre], words[centre + 1 : stop]))
+    return found
+
+
+@given(
+    lengths=st.lists(st.integers(1, 25), min_size=1, max_size=6),
+    chunk_size=st.integers(1, 30),
+    window=st.integers(1, 6),
+    context=st.sampled_from(["both", "left", "right"]),
+)
+def test_each_token_is_a_centre_once_within_its_line(lengths, chunk_size, window, context):
+    lines = [list(range(100 * n, 100 * n + length)) for n, length in enumerate(lengths)]
+    left, right = window * (context != "right"), window * (context != "left")
+    expected = [
+        (line[max(0, at - left) : at], word, line[at + 1 :][:right])
+        for line in lines
+        for at, word in enumerate(line)
+    ]
+    ids = [word for line in lines for word in [*line, -1]][:-1]
+    found = all_windows(ids, chunk_size, window=window, context=context, fixed_window=True)
+    assert found == [window for window in expected if window[0] or window[2]]
+
+
+@pytest.mark.parametrize("chunk_size", [1, 7, 50])
+def test_subsampled_windows_reach_across_chunks(chunk_size):
+    settings = {"window": 3, "fixed_window": True, "sample": 1e-4}
+    whole = all_windows(range(500), 1000, **settings)
+    assert 100 < len(whole) < 180
+    assert all_windows(range(500), chunk_size, **settings) == whole
+
+
+def test_subsampling_keeps_the_right_share_and_is_redrawn():
+    counts = np.array([80_000, 15_000, 4000, 1000])
+    ids = np.random.default_rng(0).permutation(np.repeat(np.arange(4), counts))
+    first, second = (all_windows(ids, 10_000, counts, key, sample=0.01) for key in (1, 2))
+    ratio = 1000 / counts
+    kept = np.bincount([centre for _, centre, _ in first])
+    assert_allclose(kept / counts, np.minimum(1, np.sqrt(ratio) + ratio), rtol=0.04)
+    assert first != second
+
+
+def test_the_radius_is_uniform():
+    radii = [len(left) for left, _, _ in all_windows([0] * 40_000, 10_000, window=4)[4:]]
+    assert_allclose(np.bincount(radii) / len(radii), [0, 0.25, 0.25, 0.25, 0.25], atol=0.01)
+
+
+@given(counts=COUNTS, zeros=st.integers(0, 3))
+def test_an_alias_table_holds_its_probabilities(counts, zeros):
+    probabilities = np.append(counts / counts.sum(), np.zeros(zeros))
+    table = alias_table(probabilities)
+    own = table[:, 0] / 2**32
+    held = own + np.bincount(table[:, 1], 1 - own, len(table))
+    assert_allclose(held / len(table), probabilities, atol=1e-8)
+
+
+@pytest.mark.parametrize("exponent", [0.75, 0, -0.5])
+def test_the_kernel_draws_noise_by_count_to_a_power(exponent):
+    line = [0] * 90 + [1] * 20 + [2] * 9 + [3]
+    bench = Bench(line, 4, chunk_size=200, negative=599, ns_exponent=exponent, dim=1)
+    bench.step(0, 1e-9)
+    noise = bench.trainer.workers[0].layer.targets.rows[: 120 * 600].reshape(120, 600)[:, 1:]
+    weights = (np.bincount(line) + 1.0) ** exponent
+    assert_allclose(np.bincount(noise.ravel()) / noise.size, weights / weights.sum(), atol=0.006)
+
+
+def _paths(tree):
+    start, turns = find_paths(tree)
+    return [[divmod(turn, 2) for turn in path] for path in np.split(turns, start[1:-1])]
+
+
+@given(counts=COUNTS)
+def test_the_huffman_tree_has_the_shortest_paths(counts):
+    heap, shortest = sorted(counts), 0
+    while len(heap) > 1:
+        heapq.heappush(heap, joined := heapq.heappop(heap) + heapq.heappop(heap))
+        shortest += joined
+    tree = huffman_tree(counts)
+    assert _paths(tree) == [path_to(tree, word) for word in range(len(counts))]
+    assert counts @ [len(path) for path in _paths(tree)] == shortest
+
+
+@pytest.mark.parametrize("new_words", [0, 1, 4])
+def test_grafting_keeps_the_old_paths(new_words):
+    old, rows = huffman_tree(np.array([5, 3, 2])), np.array([2, 0, 1]) + new_words
+    paths = _paths(graft(old, rows, np.arange(3 + new_words) + 1))
+    root = [(0, 0)] * bool(new_words)
+    for row, path in zip(rows, _paths(old), strict=True):
+        assert paths[row] == root + [(node + len(root), branch) for node, branch in path]
+    assert len(set(map(tuple, paths))) == 3 + new_words
+
+
+def test_the_schedule_shuffles_each_epoch_and_lowers_the_rate_once():
+    schedule = Schedule(chunks=50, epochs=2, lr=0.1, seed=1)
+    first, second = schedule.round(0, 0, 50), schedule.round(1, 0, 50)
+    assert sorted(first.chunks) == sorted(second.chunks) == list(range(50))
+    assert list(first.chunks) != list(second.chunks)
+    assert_allclose([*first.rates, *second.rates], np.linspace(0.1, 1e-5, 101)[:-1], rtol=1e-6)

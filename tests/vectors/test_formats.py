@@ -1,0 +1,151 @@
+import gzip
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from helpers import listing, run, write
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import w2vcli
+from w2vcli.corpus.vocabulary import Vocabulary
+from w2vcli.errors import W2VError
+from w2vcli.vectors import importing
+from w2vcli.vectors.exporting import export
+from w2vcli.vectors.folder import Model
+
+NAMES = {"text": "v.txt", "binary": "v.bin.gz", "glove": "g.txt", "npy": "v.npy"}
+NAMES |= {"projector": "v.tsv", "model": "m"}
+
+
+def write_as(file_format, words, matrix):
+    vectors = w2vcli.Vectors(Vocabulary.of(words, [0] * len(words)), matrix)
+    export(vectors, Model(Path("source"), vectors, {}, {}), Path(NAMES[file_format]), file_format)
+    return NAMES[file_format]
+
+
+@pytest.mark.parametrize("file_format", NAMES)
+@given(
+    words=st.lists(
+        st.text('a1.e é\u00a0\t\r"#\ufeff\x01\x85', min_size=1, max_size=4),
+        min_size=3,
+        max_size=3,
+        unique=True,
+    )
+    | st.just(["7", "né\u00a0e", "</s>"]),
+    matrix=arrays(
+        np.float32,
+        st.tuples(st.just(3), st.integers(1, 4)),
+        elements=st.floats(-(2.0**100), 2.0**100, width=32),
+    ),
+)
+def test_what_we_write_reads_back_the_same(file_format, words, matrix):
+    try:
+        path = write_as(file_format, words, matrix)
+    except W2VError as error:
+        assert any(f"cannot hold the word {word!r}" in str(error) for word in words)
+        assert words[0] != "7"
+    else:
+        vectors = w2vcli.load(path)
+        assert (vectors.words, vectors.matrix.tobytes()) == (words, matrix.tobytes())
+
+
+@pytest.mark.parametrize("file_format", ["text", "binary", "glove"])
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_gensim_loads_our_files_and_agrees_on_neighbours(model, file_format):
+    run("export", model, "-o", "v", "--format", file_format)
+    dialect = {"binary": file_format == "binary", "no_header": file_format == "glove"}
+    theirs, ours = KeyedVectors.load_word2vec_format("v", **dialect), w2vcli.load(model)
+    assert theirs.index_to_key == ours.words
+    assert np.array_equal(theirs.vectors, ours.matrix)
+    expected = theirs.most_similar(["a1", "b2"], ["c3"])
+    found = ours.similar("a1", "b2", minus="c3")
+    assert [word for word, _ in found] == [word for word, _ in expected]
+    np.testing.assert_allclose([s for _, s in found], [s for _, s in expected], atol=1e-5)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_we_load_gensims_files_across_buffers(binary, monkeypatch):
+    monkeypatch.setattr(importing, "_MAX_ROW_BYTES", 500)
+    monkeypatch.setattr(importing, "_BLOCK_BYTES", 77)
+    theirs = KeyedVectors(9)
+    theirs.add_vectors(
+        [f"ф{n}" for n in range(300)], np.random.default_rng(0).normal(size=(300, 9))
+    )
+    theirs.save_word2vec_format("v", binary=binary)
+    ours = w2vcli.load("v")
+    assert ours.words == theirs.index_to_key
+    assert np.array_equal(ours.matrix, theirs.vectors)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"2 2\na 1 2.5 \nb -3e-1 4 \n",
+        b"\xef\xbb\xbf2 2\r\na 1 2.5\r\nb -0.3 4\r\n\r\n",
+        b"a\t1.\t+2.5\nb  -.3  4",
+        b"a 1 2.5\nb -0.3 4\na 9 9\n",
+        gzip.compress(b"a 1 2.5\nb -0.3 4\n"),
+        b"2 2\na " + struct.pack("<2f", 1, 2.5) + b"\nb " + struct.pack("<2f", -0.3, 4) + b"\n",
+    ],
+    ids=range(6),
+)
+def test_dialects(content):
+    vectors = w2vcli.load(write("v", content))
+    assert vectors.words == ["a", "b"]
+    assert np.array_equal(vectors.matrix, np.float32([[1, 2.5], [-0.3, 4]]))
+
+
+def test_a_glove_word_may_hold_spaces_and_queries_match_exactly():
+    vectors = w2vcli.load(write("v", "at x@y 1 2\nat 3 4\n. . . 5 6\nroute 66 7 8\nAt 0.1 0.2\n"))
+    assert vectors.words == ["at x@y", "at", ". . .", "route 66", "At"]
+    assert [vectors.find(word) for word in ("at", "At", "AT", "route", ". . .")] == [
+        1,
+        4,
+        None,
+        None,
+        2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"3 2\na 1 2\nb 3 4\n", "promises 3 rows, but there are 2"),
+        (b"1 2\na 1 2\nb 3 4\n", "promises 1 rows, but there are 2"),
+        (b"2 2\na 1 2\nb 3\n", "line 3: expected a word and 2 numbers, not 1"),
+        (b"2 2\na 1\nb 3 4\n", "line 2: expected a word and 2 numbers, not 1"),
+        (b"2 2\na 1 2\nb 3 4 5\n", "line 3: expected a word and 2 numbers, not 3"),
+        (b"a 0.1\nb 0.3 0.4\n", "line 2: expected a word and 1 numbers, not 2"),
+        (b"2 2\na 1 2\nb 3,5 4\n", "line 3: .* found '3,5'"),
+        (b"2 2\na 1 2\nb nan 4\n", "row 2: 'b' has a value that is not finite"),
+        (b"a 1 1e60\n", "row 1: 'a' has a value that is not finite"),
+        (b"1 2\ncaf\xe9 1 2\n", "row 1: .* is not UTF-8"),
+        (b"2 2\na " + struct.pack("<2f", 1, 2) + b"b \0\0", "row 2: the file is truncated"),
+        (b"99999999999 300\n", "promises 99,999,999,999 rows, but there are 0"),
+        (b"1 99999999999\na \0", "dimensions is not from 1 to 100,000"),
+        (b"just some text\n", "not a vector file"),
+        (b"\x80\x04\x95\0\0pickle", "not a word2vec, GloVe or fastText"),
+        (b"", "holds no vectors"),
+    ],
+)
+def test_a_bad_file_is_an_error_with_its_place(content, message):
+    with pytest.raises(W2VError, match=message):
+        w2vcli.load(write("v", content))
+
+
+def test_a_word_that_a_format_cannot_hold_writes_nothing():
+    with pytest.raises(W2VError, match="the text format cannot hold the word 'new york'"):
+        write_as("text", ["a", "new york"], np.ones((2, 2), np.float32))
+    assert listing() == []
+
+
+def test_export_options(model):
+    run("export", model, "-o", "v.npy", "--vectors=output", "--normalize", "--limit=7")
+    outputs = np.load(model / "output.npy")[:7]
+    expected = outputs / np.linalg.norm(outputs, axis=1, keepdims=True)
+    np.testing.assert_allclose(np.load("v.npy"), expected, atol=1e-6)
+    assert Path("v.words.txt").read_text().split() == w2vcli.load(model).words[:7]

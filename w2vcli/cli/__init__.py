@@ -1,0 +1,72 @@
+"""The `w2vcli` command. Each subcommand has a file, which is imported only when it runs."""
+
+import atexit
+import gc
+import importlib
+import signal
+import sys
+from typing import Any
+
+import click
+
+import w2vcli
+from w2vcli.errors import SettingsError, W2VError, printable
+
+COMMANDS = ["build-vocab", "train", "similar", "export", "predict", "evaluate", "plot", "info"]
+
+
+class _Failure(click.ClickException):
+    def __init__(self, message: str, exit_code: int = 1) -> None:
+        super().__init__(printable(message))
+        self.exit_code = exit_code  # type: ignore[misc]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(
+            f"w2vcli.cli.{cmd_name.replace('-', '_')}"
+        ).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except W2VError as error:
+            raise _Failure(str(error), 2 if isinstance(error, SettingsError) else 1) from None
+        except MemoryError:
+            raise _Failure("out of memory: use a smaller vocabulary or --dim") from None
+        except BrokenPipeError:  # as after `| head`: nothing went wrong
+            from w2vcli.cli.output import discard_stdout
+
+            discard_stdout()
+        except OSError as error:
+            raise _Failure(f"{error.filename or 'output'}: {error.strerror or error}") from None
+
+
+@click.group("w2vcli", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(w2vcli.__version__, message="w2vcli %(version)s")
+def cli() -> None:
+    """Train word vectors, and ask them for nearest words.
+
+    \b
+    Example:
+      w2vcli train corpus.txt -o model
+      w2vcli similar model king woman --minus man
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout):  # UTF-8, whatever the locale
+        if stream:
+            stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # clean up on the way
+    # Imports make a million lasting objects, and looking through them for garbage costs 0.3 s.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    cli(prog_name="w2vcli")

@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from w2vcli import load
+from w2vcli.cli.output import COUNT, PATH, json_option, model_argument, print_json, print_rows
+from w2vcli.vectors.evaluation import DEFAULT_LIMIT, Evaluator
+from w2vcli.vectors.questions import read_questions
+
+_MEASURES = ("3cosadd", "3cosmul", "spearman", "pearson")
+
+
+@click.command("evaluate")
+@model_argument
+@click.argument("tests", nargs=-1, required=True, type=PATH, metavar="FILE...")
+@click.option(
+    "--limit",
+    type=COUNT,
+    default=DEFAULT_LIMIT,
+    show_default=True,
+    help="Use only this many of the most frequent words.",
+)
+@json_option
+def command(model: Path, tests: tuple[Path, ...], limit: int, as_json: bool) -> None:
+    """Score vectors on analogies and word pairs.
+
+    A FILE has lines of `a b c d` (a is to b as c is to d), or of `word word score`.
+
+    \b
+    Example:
+      w2vcli evaluate model questions-words.txt wordsim353.tsv
+    """
+    questions = [read_questions(path) for path in tests]
+    evaluator = Evaluator(load(model), limit)
+    results = [evaluator.score(test) for test in questions]
+    if as_json:
+        print_json(results)
+        return
+    rows = [
+        _row(result, section, scores)
+        for result in results
+        for section, scores in [*result.get("sections", {}).items(), ("all", result)]
+    ]
+    print_rows(rows, ["file", "section", "measure", "score", "measure", "score", "covered", "cut"])
+
+
+def _row(result: dict[str, Any], section: str, scores: dict[str, Any]) -> list[str]:
+    row = [result["file"], section]
+    for name in (name for name in _MEASURES if name in scores):
+        row += [name, "-" if scores[name] is None else f"{scores[name]:.4f}"]
+    return [*row, f"{scores['covered']}/{scores['questions']}", f"top {result['limit']}"]

@@ -1,0 +1,52 @@
+import logging
+from pathlib import Path
+
+import click
+
+from w2vcli.cli.messages import quiet_option
+from w2vcli.cli.output import COUNT, PATH, model_argument
+from w2vcli.vectors.exporting import FORMATS, export, select
+from w2vcli.vectors.folder import open_model
+
+log = logging.getLogger(__name__)
+
+
+@click.command("export")
+@model_argument
+@click.option("-o", "--output", type=PATH, required=True, help="A file, or - for standard output.")
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(FORMATS),
+    help="[default: text, but binary for .bin, npy for .npy and projector for .tsv]",
+)
+@click.option(
+    "--vectors",
+    "kind",
+    type=click.Choice(["sum", "input", "output"]),
+    help="Which of a trained model's vectors.  [default: those it published]",
+)
+@click.option("--normalize", is_flag=True, help="Scale each vector to length 1.")
+@click.option("--limit", type=COUNT, help="Write only this many of the most frequent words.")
+@quiet_option
+def command(
+    model: Path,
+    output: Path,
+    file_format: str | None,
+    kind: str | None,
+    normalize: bool,
+    limit: int | None,
+) -> None:
+    """Write vectors in another format.
+
+    MODEL is a model folder or a vector file.
+
+    \b
+    Examples:
+      w2vcli export model -o vectors.txt
+      w2vcli export glove.txt.gz -o glove --format model
+    """
+    source = open_model(model)
+    vectors = select(source, kind, normalize, limit)
+    written = export(vectors, source, output, file_format)
+    log.info("wrote %s words to %s", f"{len(vectors):,}", " and ".join(map(str, written)))

@@ -1,0 +1,54 @@
+"""The settings as flags, for `build-vocab` and `train`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from w2vcli.cli.messages import quiet_option
+from w2vcli.cli.output import PATH, json_option
+from w2vcli.config import OPTIONS, Job, Settings, preset_names
+from w2vcli.errors import SettingsError
+
+
+def default_text(name: str) -> str:
+    default = getattr(Settings(), name)
+    return "automatic" if OPTIONS[name].automatic else str(default or "")
+
+
+def _flag(name: str) -> Any:
+    option, flag = OPTIONS[name], name.replace("_", "-")
+    text = option.help + (f"  [default: {default}]" if (default := default_text(name)) else "")
+    if option.kind is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=text)
+    metavar = "|".join(option.choices) or {int: "N", float: "X", Path: "PATH"}.get(option.kind)
+    return click.option(f"--{flag}", metavar=metavar, help=text)  # the setting checks its own value
+
+
+def job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
+    decorators = [
+        click.argument("corpus", nargs=-1, type=PATH),
+        click.option("-o", "--output", type=PATH, help=output_help),
+        click.option(
+            "--config",
+            metavar="FILE",
+            help=f"A YAML file, or a preset: {', '.join(preset_names())}.",
+        ),
+        *(_flag(name) for name, option in OPTIONS.items() if option.reading or not reading_only),
+        json_option,
+        quiet_option,
+    ]
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def required_output(job: Job) -> Path:
+    if job.output is None:
+        raise SettingsError("no output: pass -o")
+    return job.output

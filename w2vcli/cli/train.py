@@ -1,0 +1,49 @@
+import logging
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from w2vcli.cli.bars import ShownProgress
+from w2vcli.cli.options import job_options, required_output
+from w2vcli.cli.output import PATH, print_json
+from w2vcli.config import Job
+from w2vcli.errors import Interrupted
+
+log = logging.getLogger(__name__)
+
+
+@click.command("train")
+@job_options("The model folder to write.", reading_only=False)
+@click.option(
+    "--eval", "tests", type=PATH, multiple=True, help="Score on this file after each epoch."
+)
+def command(tests: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
+    """Train word vectors.
+
+    CORPUS is any number of text files, compressed files, folders, or - for standard input.
+
+    \b
+    Examples:
+      w2vcli train corpus.txt -o model
+      w2vcli train sessions.txt.gz -o items --config items --resume
+    """
+    job = Job.create(**arguments)
+    output = required_output(job)
+    from w2vcli.training.launch import launch
+    from w2vcli.vectors.folder import open_model
+
+    try:
+        with ShownProgress() as progress:
+            vectors = launch(job, progress, tests)
+    except Interrupted as stop:
+        again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.settings.resume)]
+        log.warning("%s\nto go on, run: %s", stop, shlex.join(again))
+        sys.exit(128 + stop.signal_number)
+    log.info(
+        "wrote %s: %s words, %s dimensions", output, f"{len(vectors):,}", vectors.matrix.shape[1]
+    )
+    if as_json and log.isEnabledFor(logging.ERROR):  # only the leading rank speaks
+        print_json(open_model(output).record)

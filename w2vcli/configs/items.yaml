@@ -1,0 +1,3 @@
+# For products, songs or graph nodes: one session or walk on each line, with ids kept as they are.
+tokenizer: whitespace
+sample: 0

@@ -1,0 +1,8 @@
+# The textbook skip-gram model, with the exact softmax. Add --batch-size 1 for its exact updates.
+model: skipgram
+loss: softmax
+window: 2
+fixed_window: true
+sample: 0
+min_count: 1
+vectors: input

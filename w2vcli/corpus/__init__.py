@@ -1,0 +1,1 @@
+"""From text to a vocabulary and a stream of word ids."""

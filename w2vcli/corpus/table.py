@@ -1,0 +1,209 @@
+"""A compact hash table that numbers the distinct runs of bytes in text, at compiled speed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli.jit import inline, kernel
+from w2vcli.machine import require_memory
+from w2vcli.simd import prefetch, rows
+
+BREAK = -1  # among ids, a boundary that no window crosses
+_LF = 10
+_RUNS_AT_ONCE = 2**15
+_LOOK_AHEAD = 16  # runs between asking for a slot and using it
+_U = np.uint64
+
+
+def grown(array: np.ndarray, size: int) -> np.ndarray:
+    """The array with room for `size` items. The new ones are zero, and cost nothing until used."""
+    if size <= len(array):
+        return array
+    larger = _allocate(size + size // 2, array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def _allocate(size: int, dtype: np.dtype) -> np.ndarray:
+    if (needed := size * dtype.itemsize) > 2**23:
+        fix = "clean out ids and junk, or use a larger machine"
+        require_memory(needed + 2**27, "counting this many distinct tokens", fix)
+    return np.zeros(size, dtype)
+
+
+class Runs(NamedTuple):
+    """The runs of a text. Up to eight bytes are their own key; a longer run's key is a hash."""
+
+    keys: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray  # 0 for a LF
+
+
+class Table:
+    """Entry i is the i-th distinct run seen. Entries lie end to end, each followed by LF."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.arena = np.zeros(0, np.uint8)
+        self.starts = np.zeros(1, np.int64)
+        self._slots = np.zeros((1, 2), np.uint64)  # key; length in the high half, id + 1 below
+
+    def intern(self, text: bytes) -> np.ndarray:
+        """An id for each run of the text and a BREAK for each LF. New runs become entries."""
+        data = np.frombuffer(text, np.uint8)
+        runs = Runs(np.empty(_RUNS_AT_ONCE, np.uint64), *np.empty((2, _RUNS_AT_ONCE), np.int32))
+        self.arena = grown(self.arena, self.starts[self.size] + len(data) + 1)
+        at, parts = 0, [np.empty(0, np.int32)]
+        while at < len(data):
+            at, count = _find_runs(data, at, runs)
+            self._make_room(self.size + count)
+            parts.append(ids := np.empty(count, np.int32))
+            self.size = _look_up(data, runs, ids, self._slots, self.arena, self.starts, self.size)
+        return np.concatenate(parts)
+
+    def _make_room(self, entries: int) -> None:
+        self.starts = grown(self.starts, entries + 1)
+        if 3 * entries > 2 * len(self._slots):  # two thirds full at most
+            slots = 2 ** (entries * 3 // 2).bit_length()
+            larger = _allocate(2 * slots, self._slots.dtype).reshape(-1, 2)
+            _rehash(self._slots, larger)
+            self._slots = larger
+
+    def ids_of(self, lines: bytes) -> np.ndarray:
+        """The id of each line, where a line is one run."""
+        return self.intern(lines)[::2]
+
+    def lines(self, first: int = 0) -> bytes:
+        """The entries from `first` on, one on each line."""
+        return self.arena[self.starts[first] : self.starts[self.size]].tobytes()
+
+    def entries(self, ids: np.ndarray) -> list[bytes]:
+        arena = self.arena.data
+        edges = zip(self.starts[ids].tolist(), self.starts[ids + 1].tolist(), strict=True)
+        return [bytes(arena[start : stop - 1]) for start, stop in edges]
+
+    def sort(self, ids: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The ids by falling count, and ties by their bytes."""
+        ids, spare = ids.astype(np.int32), np.empty(len(ids), np.int32)
+        for level in range(len(ids).bit_length()):
+            _merge_sorted(ids, spare, 2**level, counts, self.arena, self.starts)
+            ids, spare = spare, ids
+        return ids
+
+
+@inline
+def _is_space(byte: int) -> bool:
+    return byte <= 32 and (byte == 32 or 9 <= byte <= 13)
+
+
+@inline
+def _home(key: np.uint64, slots: np.ndarray) -> int:
+    mixed = (key ^ (key >> _U(29))) * _U(0x9E3779B97F4A7C15)
+    return int(np.int64(mixed >> _U(32))) & (len(slots) - 1)
+
+
+@inline
+def _same(a: np.ndarray, i: int, b: np.ndarray, j: int, length: int) -> bool:
+    different = 0
+    for k in range(length):
+        different |= a[_U(i + k)] ^ b[_U(j + k)]
+    return different == 0
+
+
+@kernel
+def _find_runs(text: np.ndarray, at: int, runs: Runs) -> tuple[int, int]:
+    """Scan from `at` until the text ends or `runs` is full. Returns where, and how many runs."""
+    count = 0
+    while at < len(text) and count + 2 <= len(runs.keys):
+        start, packed, hashed = at, _U(0), _U(0)
+        while at < len(text) and not _is_space(text[_U(at)]):
+            packed = (packed << _U(8)) | _U(text[_U(at)])
+            hashed = (hashed ^ packed) * _U(0x100000001B3)
+            at += 1
+        runs.keys[_U(count)] = packed if at - start <= 8 else hashed
+        runs.starts[_U(count)], runs.lengths[_U(count)] = start, at - start
+        count += at > start
+        if at < len(text) and text[_U(at)] == _LF:
+            runs.lengths[_U(count)] = 0
+            count += 1
+        at += 1
+    return at, count
+
+
+@kernel
+def _look_up(
+    text: np.ndarray,
+    runs: Runs,
+    ids: np.ndarray,
+    slots: np.ndarray,
+    arena: np.ndarray,
+    starts: np.ndarray,
+    size: int,
+) -> int:
+    """Fill in the runs' ids, and return the table's new size."""
+    for i in range(len(ids)):
+        prefetch(rows(slots, (_home(runs.keys[_U(min(i + _LOOK_AHEAD, len(ids) - 1))], slots),)), 0)
+        key, start, length = (
+            runs.keys[_U(i)],
+            runs.starts[_U(i)],
+            int(np.int64(runs.lengths[_U(i)])),
+        )
+        slot, found = _home(key, slots), np.int64(BREAK)
+        while length:
+            entry = np.int64(slots[_U(slot), 1])
+            if entry == 0:
+                found, end = np.int64(size), starts[size]
+                for k in range(length):
+                    arena[end + k] = text[start + k]
+                arena[end + length] = _LF
+                size += 1
+                starts[size] = end + length + 1
+                slots[slot, 0], slots[slot, 1] = key, (length << 32) | size
+                break
+            found = (entry & 0xFFFFFFFF) - 1
+            alike = slots[_U(slot), 0] == key and entry >> 32 == length
+            if alike and (length <= 8 or _same(text, start, arena, starts[found], length)):
+                break
+            slot = (slot + 1) & (len(slots) - 1)
+        ids[_U(i)] = found
+    return size
+
+
+@kernel
+def _rehash(old: np.ndarray, new: np.ndarray) -> None:
+    for i in range(len(old)):
+        if old[i, 1]:
+            slot = _home(old[i, 0], new)
+            while new[slot, 1]:
+                slot = (slot + 1) & (len(new) - 1)
+            new[slot, 0], new[slot, 1] = old[i, 0], old[i, 1]
+
+
+@inline
+def _precedes(a: int, b: int, counts: np.ndarray, arena: np.ndarray, starts: np.ndarray) -> bool:
+    if counts[a] != counts[b]:
+        return bool(counts[a] > counts[b])
+    i, j = starts[a], starts[b]
+    while arena[i] == arena[j] and arena[i] != _LF:
+        i, j = i + 1, j + 1
+    return bool(arena[i] == _LF or (arena[j] != _LF and arena[i] < arena[j]))
+
+
+@kernel
+def _merge_sorted(
+    ids: np.ndarray,
+    merged: np.ndarray,
+    run: int,
+    counts: np.ndarray,
+    arena: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """One pass of a merge sort. Sorting Python strings would take ten times the memory."""
+    for left in range(0, len(ids), 2 * run):
+        middle, end = min(left + run, len(ids)), min(left + 2 * run, len(ids))
+        i, j = left, middle
+        for k in range(left, end):
+            if j == end or (i < middle and _precedes(ids[i], ids[j], counts, arena, starts)):
+                merged[k], i = ids[i], i + 1
+            else:
+                merged[k], j = ids[j], j + 1

@@ -1,0 +1,103 @@
+"""The vocabulary and its file: `word count` on each line, where line i is row i."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli import files
+from w2vcli.errors import W2VError
+
+Phrase = tuple[str, str]
+
+
+class Vocabulary:
+    """Kept as the bytes of its file, so that one query never builds a million strings."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self._line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        self._searches = 0
+
+    @classmethod
+    def of(cls, words: Iterable[str], counts: Iterable[int]) -> "Vocabulary":
+        return cls("".join(f"{w} {n}\n" for w, n in zip(words, counts, strict=True)).encode())
+
+    def __len__(self) -> int:
+        return len(self._line_ends)
+
+    def word(self, row: int) -> str:
+        start = self._line_ends[row - 1] + 1 if row else 0
+        return self.text[start : self._line_ends[row]].rpartition(b" ")[0].decode(errors="replace")
+
+    def row(self, word: str) -> int | None:
+        self._searches += 1
+        if self._searches > 30 or " " in word:  # by now an index is cheaper than scanning
+            return self._rows.get(word)
+        line = word.encode(errors="replace") + b" "
+        at = 0 if self.text.startswith(line) else self.text.find(b"\n" + line) + 1 or None
+        if at is None:
+            return None
+        row = int(np.searchsorted(self._line_ends, at))
+        return row if self.word(row) == word else self._rows.get(word)
+
+    @cached_property
+    def words(self) -> list[str]:
+        lines = self.text.decode(errors="replace").split("\n")[:-1]
+        return [line.rpartition(" ")[0] for line in lines]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        lines = self.text.split(b"\n")[:-1]
+        return np.array([int(line.rpartition(b" ")[2]) for line in lines], np.int64)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    def head(self, size: int) -> "Vocabulary":
+        return Vocabulary(self.text[: self._line_ends[min(size, len(self)) - 1] + 1])
+
+
+class Notes(NamedTuple):
+    """How a vocabulary was made. They lie in a file beside it, so that it stays plain."""
+
+    tokenizer: str
+    phrases: list[Phrase]
+
+    def encode(self) -> bytes:
+        notes = {"w2vcli": "vocabulary", "tokenizer": self.tokenizer, "phrases": self.phrases}
+        return json.dumps(notes, ensure_ascii=False).encode() + b"\n"
+
+    @classmethod
+    def beside(cls, vocabulary: Path) -> "Notes | None":
+        if not (path := notes_path(vocabulary)).exists():
+            return None
+        try:
+            notes = json.loads(path.read_bytes())
+            return cls(notes["tokenizer"], [(a, b) for a, b in notes["phrases"]])
+        except (ValueError, KeyError, TypeError):
+            raise W2VError(f"{path} is damaged: build the vocabulary again") from None
+
+
+def notes_path(vocabulary: Path) -> Path:
+    return vocabulary.with_name(vocabulary.name + ".json")
+
+
+def read_word_list(path: Path) -> list[str]:
+    """The words of a vocabulary file: ours, word2vec.c's, or a plain list with no counts."""
+    lines: dict[str, int] = {}
+    for number, line in enumerate(files.read_lines(path), 1):
+        word, *rest = [part.decode() for part in line.encode().split()] or [""]
+        if len(rest) > 1 or (rest and not rest[0].isdigit()):
+            raise W2VError(f"{path}, line {number:,}: expected `word count`, not {line[:60]!r}")
+        if word in lines:
+            raise W2VError(f"{path}, line {number:,}: {word!r} is on line {lines[word]:,} too")
+        if word and not (number == 1 and word == "</s>"):
+            lines[word] = number
+    if not lines:
+        raise W2VError(f"the vocabulary {path} is empty")
+    return list(lines)

@@ -1,0 +1,46 @@
+"""The errors that users see. Each message names the cause and, where there is one, the fix."""
+
+from collections.abc import Callable
+
+
+class W2VError(Exception):
+    """Something the user can mend. The command prints the message and exits 1."""
+
+
+class SettingsError(W2VError, ValueError):
+    """A setting is unknown, out of range or at odds with another. The command exits 2."""
+
+
+class UnknownWordError(W2VError, KeyError):
+    """A word has no vector."""
+
+    def __init__(self, message: str, suggest: Callable[[], list[str]] = list) -> None:
+        super().__init__(message)
+        self._suggest = suggest  # slow, so it waits until someone reads the message
+
+    def __str__(self) -> str:
+        close = ", ".join(map(repr, self._suggest()))
+        return f"{self.args[0]}; did you mean {close}?" if close else str(self.args[0])
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (str(self),)
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal stopped training, after a checkpoint was saved."""
+
+    def __init__(self, message: str, signal_number: int) -> None:
+        super().__init__(message)
+        self.signal_number = signal_number
+
+
+def missing_extra(name: str) -> W2VError:
+    return W2VError(f'this needs the extra `{name}`: in your clone, run pip install ".[{name}]"')
+
+
+_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160), 0xFFFE, 0xFFFF)}
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, text cannot steer a terminal or split a row."""
+    return text.translate(_CONTROLS)

@@ -1,0 +1,1 @@
+"""From a stream of word ids to trained matrices. docs/model.md gives the equations."""

@@ -1,0 +1,73 @@
+"""`--init`: going on from a trained model, or from another tool's vectors, on new text."""
+
+import zlib
+
+import numpy as np
+
+from w2vcli.config import Settings
+from w2vcli.corpus.reader import Corpus
+from w2vcli.corpus.vocabulary import Phrase, Vocabulary
+from w2vcli.errors import SettingsError
+from w2vcli.training.hierarchical import graft
+from w2vcli.training.weights import Weights
+from w2vcli.vectors.arrays import row_blocks, row_slices
+from w2vcli.vectors.folder import Model
+
+# What says which model this is, as against how long and how fast to train it.
+_INHERITED = ("model", "loss", "window", "fixed_window", "context", "negative", "ns_exponent")
+
+
+class Start:
+    """The model that a run starts from."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._input = model.trained.get("input", model.vectors.matrix)
+
+    def settings(self, settings: Settings) -> Settings:
+        old = self._model.settings
+        binding = {"dim": self._input.shape[1], "tokenizer": self._model.vectors.tokenizer}
+        for name, value in binding.items():
+            if value and name in settings.given and getattr(settings, name) != value:
+                raise SettingsError(
+                    f"{self._model.path} has {name} {value}, and --{name} cannot change that"
+                )
+        inherited = {name: old[name] for name in (*_INHERITED, "min_count") if name in old}
+        settings = settings.updated(
+            {k: v for k, v in (inherited | binding).items() if k not in settings.given}
+        )
+        # Without trained output vectors, a word that the new text lacks has only its input vector.
+        vectors = old["vectors"] if self._has_outputs(settings) else "input"
+        return settings if "vectors" in settings.given else settings.updated({"vectors": vectors})
+
+    def inheritance(self) -> tuple[Vocabulary, list[Phrase]]:
+        notes = self._model.notes()
+        return self._model.vectors.vocabulary, notes.phrases if notes else []
+
+    def checksum(self) -> int:
+        checksum = 0
+        for block in row_blocks(self._input):
+            checksum = zlib.crc32(block.data, checksum)
+        return checksum
+
+    def fill(self, weights: Weights, corpus: Corpus, settings: Settings) -> None:
+        """Put the old words' vectors in their new rows."""
+        vocabulary, trained = Vocabulary(corpus.vocabulary.text), self._model.trained
+        rows = np.array([vocabulary.row(word) for word in self._model.vectors.words])
+        _copy_rows(self._input, weights.input, rows)
+        if not self._has_outputs(settings):
+            return
+        if "tree" in trained:
+            weights.tree = graft(trained["tree"], rows, corpus.counts)
+            nodes = np.arange(len(rows) - 1) + (len(rows) < len(vocabulary))  # below a new root
+            _copy_rows(trained["output"][:-1], weights.output, nodes)
+        else:
+            _copy_rows(trained["output"], weights.output, rows)
+
+    def _has_outputs(self, settings: Settings) -> bool:
+        return self._model.settings.get("loss") == settings.loss
+
+
+def _copy_rows(source: np.ndarray, target: np.ndarray, rows: np.ndarray) -> None:
+    for part in row_slices(source):
+        target[rows[part]] = source[part]

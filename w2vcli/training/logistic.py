@@ -1,0 +1,156 @@
+"""The output layer of both fast losses: a few logistic regressions on the same hidden vectors.
+
+With hidden vectors h, output rows v' and labels t, one step is three small matrix products:
+
+    e = sigmoid(h v'^T) - t        EH = e v'        v' -= rate e^T h
+
+They run on two hidden vectors and TILE output rows at a time, which fills the registers. Each
+product is finished before the next begins, so all see the values from before the step, and the
+updates to a row that occurs twice add up.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2vcli import simd
+from w2vcli.jit import inline
+from w2vcli.simd import LANES, add, in_pairs, load, rows, spread, steps, store, take
+
+TILE = 6
+LOOK_AHEAD = 2  # windows between asking for a row and using it
+WHOLE_TILE = tuple(range(TILE))
+_FIRST_HALF, _SECOND_HALF = WHOLE_TILE[:3], WHOLE_TILE[3:]
+Group = tuple[int, ...]  # indices that are handled together
+Rows = Any  # simd's types exist only inside kernels
+Block = Any
+
+
+class Targets(NamedTuple):
+    """Some windows' output rows, in tiles. Window i has first_tile[i] to first_tile[i + 1]."""
+
+    rows: np.ndarray  # (tiles * TILE,)
+    signs: np.ndarray  # (tiles, LANES): +1 for label 1, -1 for label 0, 0 for a row that is filler
+    first_tile: np.ndarray
+
+
+class Layer(NamedTuple):
+    """The output matrix, and one thread's working space."""
+
+    outputs: np.ndarray
+    width: int  # the columns in use, a multiple of LANES
+    targets: Targets
+    hidden: np.ndarray  # (most hidden vectors, width): h as it was before the step
+    errors: np.ndarray  # (most hidden vectors, most tiles * LANES): the scores, then -rate * e
+    loss: np.ndarray  # (1, LANES): a running sum
+
+
+class Hidden(NamedTuple):
+    """Hidden vector j is source[ids[at + j]], and its -rate * EH goes to that row of sink."""
+
+    source: np.ndarray
+    sink: np.ndarray
+    ids: np.ndarray
+    at: Any  # np.int64, so that Numba sees one type
+    size: Any
+
+
+@inline
+def descend(hidden: Hidden, layer: Layer, window: int, rate: np.float32, next_input: Rows) -> None:
+    """One step of gradient descent for one window."""
+    first = layer.targets.first_tile[np.uint64(window)]
+    tiles = layer.targets.first_tile[np.uint64(window + 1)] - first
+    for t in steps(tiles, 1):
+        signs = load(rows(layer.targets.signs, (first + t,)), 0)
+        _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
+        _find_errors(0, hidden.size, layer, signs, t * LANES, rate)
+    for t in steps(tiles, 1):
+        upcoming = _tile(layer, first + t + LOOK_AHEAD * tiles) + next_input
+        _update_hidden(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES, upcoming)
+    for t in steps(tiles, 1):
+        _update_outputs(hidden.size, layer, _tile(layer, first + t), t * LANES)
+
+
+@inline
+def _tile(layer: Layer, tile: int) -> Rows:
+    return rows(layer.outputs, take(layer.targets.rows, tile * TILE, WHOLE_TILE))
+
+
+@in_pairs
+def _score(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) -> None:
+    """u = h v'^T. It saves h on the way, which is free in a loop with no other stores."""
+    source, saved = rows(hidden.source, take(hidden.ids, hidden.at, js)), rows(layer.hidden, js)
+    sums = simd.zeros(outputs, source)
+    for d in steps(layer.width, LANES):
+        h = load(source, d)
+        sums = sums + load(outputs, d) @ h.T
+        store(saved, d, h)
+    store(rows(layer.errors, js), column, simd.lane_sums(sums.T))
+
+
+@in_pairs
+def _find_errors(js: Group, layer: Layer, signs: Block, column: int, rate: np.float32) -> None:
+    """Replace u by -rate * e, and add up the loss.
+
+    With z = sign * u, the loss is log(1 + exp(-z)) and -e is sign * sigmoid(-z).
+    """
+    errors = rows(layer.errors, js)
+    z = load(errors, column) * signs
+    small = exp_of_minus(simd.absolute(z))
+    store(errors, column, simd.if_negative(z, 1.0, small) * (signs * rate) / (small + 1.0))
+    losses = simd.column_sums(_log1p(small) - simd.if_negative(z, z, 0.0))
+    add(rows(layer.loss, (0,)), 0, losses * simd.absolute(signs))
+
+
+@in_pairs
+def _update_hidden(
+    js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int, upcoming: Rows
+) -> None:
+    """sink -= rate e v'. Fetching upcoming rows in here hides the wait behind arithmetic."""
+    sink = rows(hidden.sink, take(hidden.ids, hidden.at, js))
+    errors = spread(rows(layer.errors, js), column, WHOLE_TILE)
+    if js[0] == 0:
+        for d in steps(layer.width, LANES):
+            add(sink, d, errors @ load(outputs, d))
+            simd.prefetch(upcoming, d)
+    else:
+        for d in steps(layer.width, LANES):
+            add(sink, d, errors @ load(outputs, d))
+
+
+@inline
+def _update_outputs(size: int, layer: Layer, outputs: Rows, column: int) -> None:
+    """v' -= rate e^T h. Stores are its limit, and four h on half a tile need half as many."""
+    fours = size - size % 4
+    if fours:
+        for j in steps(fours, 4):
+            _add_outer((j, j + 1, j + 2, j + 3), layer, outputs[:3], column, _FIRST_HALF)
+            _add_outer((j, j + 1, j + 2, j + 3), layer, outputs[3:], column, _SECOND_HALF)
+    _add_outer_in_pairs(fours, size, layer, outputs, column, WHOLE_TILE)
+
+
+@inline
+def _add_outer(js: Group, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
+    errors, saved = spread(rows(layer.errors, js), column, part), rows(layer.hidden, js)
+    for d in steps(layer.width, LANES):
+        add(outputs, d, errors.T @ load(saved, d))
+
+
+_add_outer_in_pairs = in_pairs(_add_outer.py_func)  # type: ignore[attr-defined]
+
+
+@inline
+def exp_of_minus(x: Block) -> Block:
+    """exp(-x) for x >= 0 to within 1e-5: Taylor's series for exp(-x / 16), squared 4 times."""
+    t = simd.maximum(x * (-1 / 16), -1.25)
+    y = (t + 1.0) + (t * t) * ((t * (1 / 6) + 0.5) + (t * t) * (1 / 24))
+    y = y * y
+    y = y * y
+    y = y * y
+    return y * y
+
+
+@inline
+def _log1p(x: Block) -> Block:
+    """log(1 + x) for 0 <= x <= 1 to within 2e-5, by a fitted polynomial."""
+    return x * (0.9994943 + x * (-0.4918997 + x * (0.2894512 + x * (-0.1360380 + x * 0.0321495))))

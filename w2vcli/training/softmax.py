@@ -1,0 +1,140 @@
+"""The exact softmax: the definition of both models, in plain matrix products.
+
+A batch of windows is two matrices of word counts, x and t, with a row for each window:
+
+                x: the input                  t: the words to predict
+    CBOW        each context word, 1/C each   the centre word
+    skip-gram   the centre word               each context word
+
+    h = x W        y = softmax(h W'^T)        e = (sum of t's row) y - t
+    EH = e W'      W' -= rate e^T h           W -= rate x^T EH
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2vcli.config import Settings
+from w2vcli.training.schedule import Round
+from w2vcli.training.weights import Weights
+from w2vcli.training.windows import Text, Windows, find_windows
+
+SCORES_IN_A_BLOCK = 2**18  # about what a core's cache holds
+MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
+
+
+class Batch(NamedTuple):
+    """x and t have a column for each of `words`, as all their other columns are zero."""
+
+    words: np.ndarray
+    x: np.ndarray
+    t: np.ndarray
+
+
+def make_batch(windows: Windows, start: int, stop: int, cbow: bool) -> Batch:
+    first, centre, end = (
+        edge[start:stop] for edge in (windows.first, windows.centre, windows.stop)
+    )
+    offset, sizes, row = first.min(), end - first, np.arange(stop - start)
+    words, column = np.unique(np.maximum(windows.words[offset : end.max()], 0), return_inverse=True)
+    centres, contexts = np.zeros((2, len(row), len(words)), np.float32)
+    centres[row, column[centre - offset]] = 1
+    places = np.arange(sizes.sum()) + np.repeat(end - sizes.cumsum(), sizes)
+    np.add.at(
+        contexts.ravel(),
+        np.repeat(row, sizes) * len(words) + column[places - offset],
+        np.float32(1),
+    )
+    contexts -= centres
+    if cbow:
+        return Batch(words, contexts / (sizes - 1).astype(np.float32)[:, None], centres)
+    return Batch(words, centres, contexts)
+
+
+def softmax_step(
+    inputs: np.ndarray,
+    outputs: np.ndarray,
+    batch: Batch,
+    rate: float,
+    each: Callable[..., Iterator[Any]] = map,
+) -> float:
+    """Update W and W' for one batch, and return its summed loss.
+
+    The vocabulary is cut into blocks, which `each` may hand to several threads.
+    """
+    words, x, t = batch
+    h = x @ inputs[words]
+    predictions = t.sum(axis=1, keepdims=True)
+    size = max(256, SCORES_IN_A_BLOCK // len(h))
+    blocks = [outputs[start : start + size] for start in range(0, len(outputs), size)]
+    keep = len(h) * len(outputs) <= MOST_SCORES_KEPT
+
+    def exponentials(block: np.ndarray, keep: bool = keep) -> tuple[Any, np.ndarray, np.ndarray]:
+        u = h @ block.T
+        peak = u.max(axis=1, keepdims=True)
+        u -= peak  # so that exp cannot overflow
+        np.exp(u, out=u)
+        return u if keep else None, peak, u.sum(axis=1, keepdims=True)
+
+    kept, peaks, sums = zip(*each(exponentials, blocks), strict=True)
+    log_total = np.logaddexp.reduce(np.log(sums, dtype=np.float64) + peaks)  # log of sum of exp(u)
+
+    def descend(block: np.ndarray, exp_u: np.ndarray | None, peak: np.ndarray) -> np.ndarray:
+        exp_u = exponentials(block, True)[0] if exp_u is None else exp_u
+        # y = exp_u * scale. Scaling the small factor of each product saves a pass over the scores.
+        scale = predictions * np.exp(peak - log_total).astype(np.float32)
+        hidden_error = scale * (exp_u @ block)
+        block -= exp_u.T @ (rate * scale * h)
+        return np.asarray(hidden_error)
+
+    # e has two terms. The one from y touches every word, and the one from t only the batch's.
+    true_outputs = t @ outputs[words]
+    hidden_error = sum(each(descend, blocks, kept, peaks)) - true_outputs
+    outputs[words] += t.T @ (rate * h)
+    inputs[words] -= x.T @ (rate * hidden_error)
+    return float(np.sum(predictions * log_total) - np.sum(true_outputs * h, dtype=np.float64))
+
+
+class SoftmaxTrainer:
+    """Threads share out each batch, so the result does not depend on their number."""
+
+    def __init__(self, weights: Weights, text: Text, settings: Settings, pool: Executor) -> None:
+        self._weights, self._text, self._settings = weights, text, settings
+        self._windows = Windows.room_for(text)
+        worth_threads = len(weights.output) * settings.batch_size > SCORES_IN_A_BLOCK
+        self._each = pool.map if worth_threads and settings.threads > 1 else map
+        self.untrained_loss = math.log(len(weights.output))
+
+    def run(self, work: Round) -> None:
+        weights, size = self._weights, self._settings.batch_size
+        for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
+            count = find_windows(self._text, chunk, work.key, self._windows)
+            for start in range(0, count, size):
+                stop = min(start + size, count)
+                batch = make_batch(self._windows, start, stop, self._settings.model == "cbow")
+                work.losses[k] += softmax_step(
+                    weights.input, weights.output, batch, rate, self._each
+                )
+                work.predictions[k] += int(batch.t.sum())
+
+    def flush(self) -> None:
+        """Every step writes to the shared matrices."""
+
+
+def estimate_seconds(windows: float, words: int, settings: Settings) -> float:
+    """How long this many windows will take, from the time of a few steps on dummy data."""
+    size, dim = settings.batch_size, settings.dim
+    timed_words = min(words, 2**21 // size, 2**23 // dim)
+    matrix = np.zeros((timed_words, dim), np.float32)
+    batch = Batch(np.zeros(1, int), *np.ones((2, size, 1), np.float32))
+    timings = []
+    for _ in range(3):
+        began = time.perf_counter()
+        softmax_step(matrix, matrix, batch, 0)
+        timings.append(time.perf_counter() - began)
+    threads = min(settings.threads, math.ceil(words * size / SCORES_IN_A_BLOCK))
+    return min(timings) * (words / timed_words) * (windows / size) / threads

@@ -1,0 +1,1 @@
+"""Trained vectors: storing, exchanging and asking. Nothing here imports Numba."""

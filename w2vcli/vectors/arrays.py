@@ -1,0 +1,50 @@
+"""Large matrices, a block of rows at a time, so that nothing needs a second copy."""
+
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import numpy as np
+
+
+def row_slices(matrix: np.ndarray) -> Iterator[slice]:
+    step = max(1, 2**17 // max(1, matrix[:1].size))
+    return (slice(start, start + step) for start in range(0, len(matrix), step))
+
+
+def row_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
+    return (np.ascontiguousarray(matrix[rows]) for rows in row_slices(matrix))
+
+
+def row_norms(matrix: np.ndarray) -> np.ndarray:
+    # In float64, where no square of a float32 overflows.
+    norms = [np.sqrt(np.einsum("ij,ij->i", b, b, dtype=np.float64)) for b in row_blocks(matrix)]
+    return np.concatenate(norms).astype(np.float32)
+
+
+def reciprocals(norms: np.ndarray) -> np.ndarray:
+    """1 / norm, and 0 for a zero vector, which then has cosine 0 with everything."""
+    return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 1e-30)
+
+
+def unit_rows(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(matrix * reciprocals(row_norms(matrix))[:, None])
+
+
+def write_npy(
+    file: IO[bytes], like: np.ndarray, blocks: Iterable[np.ndarray] | None = None
+) -> None:
+    """An array as .npy, or else the blocks of one with the same shape and type."""
+    header = {"descr": like.dtype.str, "fortran_order": False, "shape": like.shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    for block in row_blocks(like) if blocks is None else blocks:
+        file.write(block.tobytes())
+
+
+def read_npy_into(file: IO[bytes], matrix: np.ndarray) -> None:
+    """Fill a matrix from what `write_npy` wrote of one like it."""
+    np.lib.format.read_magic(file)
+    if np.lib.format.read_array_header_1_0(file) != (matrix.shape, False, matrix.dtype):
+        raise ValueError("the array has another shape or type")
+    for rows in row_slices(matrix):
+        block = matrix[rows]
+        block[:] = np.frombuffer(file.read(block.nbytes), block.dtype).reshape(block.shape)
