@@ -135,5 +135,6 @@ for _ in range({windows // batch}):
 print(time.perf_counter() - began)
 """
     bare = float(measure([sys.executable, "-c", script]).output)
-    note = f"({windows / training:,.0f} windows/s in batches of {batch}: {bare / training:.0%} of bare products)"
+    note = f"({windows / training:,.0f} windows/s in batches of {batch}: "
+    note += f"{bare / training:.0%} of the rate of bare products)"
     bench.report(name, "w2vcli", ours, note=note)

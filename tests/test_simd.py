@@ -26,7 +26,8 @@ code = run_chunks.inspect_llvm(run_chunks.signatures[0])
 code = re.sub(r'"target-(cpu|features)"="[^"]*"|target (triple|datalayout) = .*', "", code)
 llvm.initialize_all_targets()
 llvm.initialize_all_asmprinters()
-for triple, cpu, fused in [("aarch64", "neoverse-n1", r"fmla\\s+v"), ("x86_64", "skylake-avx512", "vfmadd.*zmm")]:
+targets = [("aarch64", "neoverse-n1", "fmla.v"), ("x86_64", "skylake-avx512", "vfmadd.*zmm")]
+for triple, cpu, fused in targets:
     machine = llvm.Target.from_triple(f"{triple}-linux-gnu").create_target_machine(cpu)
     assert re.search(fused, machine.emit_assembly(llvm.parse_assembly(code)))
 """

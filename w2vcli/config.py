@@ -102,7 +102,7 @@ class Settings:
     window: int = _setting(5, int, "Most context words on each side.", 1, 1000, automatic=True)
     fixed_window: bool = _setting(False, bool, "Use the whole window, not a random part of it.")
     context: str = _choice("Which side of a word is its context.", "both", "left", "right")
-    negative: int = _setting(5, int, "Noise words for each window.", 1, 1000, automatic=True)
+    negative: int = _setting(5, int, "Noise words for each window.", 1, 1000)
     ns_exponent: float = _setting(
         0.75, float, "Noise words are drawn by count to this power.", -2, 2
     )

@@ -163,7 +163,8 @@ def test_info(model):
 def test_queries_never_import_numba(model):
     code = "from w2vcli.cli import COMMANDS, cli; import sys; "
     code += "[cli.get_command(None, name) for name in COMMANDS]; "
-    code += f"cli(['similar', '{model}', 'A1'], standalone_mode=False); sys.exit('numba' in sys.modules)"
+    code += f"cli(['similar', '{model}', 'A1'], standalone_mode=False); "
+    code += "sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 

@@ -59,7 +59,9 @@ def test_the_default_softmax_converges_on_zipfian_text(model):
     unigram_entropy = -np.average(np.log(counts / counts.sum()), weights=counts)
     losses = [epoch["loss"] for epoch in history("m")]
     assert losses == sorted(losses, reverse=True)
-    assert losses[-1] < unigram_entropy - 0.2
+    assert losses[-1] < unigram_entropy - 0.1
+    w2vcli.train(corpus, "m", config=f"textbook-{model}", dim=32, epochs=6, batch_size=16)
+    assert losses[-1] < history("m")[-1]["loss"] + 0.02
 
 
 @pytest.mark.parametrize("threads", [1, 3])

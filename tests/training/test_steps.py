@@ -73,7 +73,8 @@ def test_softmax_at_batch_size_1_follows_the_one_hot_model(model):
 @MODELS
 @pytest.mark.parametrize("scores_kept", [0, 10**9])
 def test_a_softmax_batch_sums_its_updates_over_any_blocks(model, scores_kept, monkeypatch):
-    monkeypatch.setattr(softmax, "SCORES_IN_A_BLOCK", 1)
+    monkeypatch.setattr(softmax, "SCORES_IN_A_BLOCK", 1000)
+    monkeypatch.setattr(softmax, "SCORES_WORTH_A_THREAD", 1)
     monkeypatch.setattr(softmax, "MOST_SCORES_KEPT", scores_kept)
     line = [0, 599, 300, 0, 0, 7, 599, 256]
     settings = {"model": model, "loss": "softmax", "dim": 4, "batch_size": 8, "threads": 2}
@@ -96,6 +97,8 @@ def test_the_worked_example_in_the_docs():
     inputs = np.array([[1, 0], [0, 0.5], [0, 1]], np.float32)  # i, like, tea
     outputs = np.array([[1, -1], [1, 1], [0, 0]], np.float32)
     batch = softmax.Batch(np.arange(3), np.float32([[0.5, 0, 0.5]]), np.float32([[0, 1, 0]]))
-    assert softmax.softmax_step(inputs, outputs, batch, 1.0) == pytest.approx(0.551, abs=5e-4)
+    assert softmax.softmax_step(inputs, outputs, batch, 1.0, softmax.Plan()) == pytest.approx(
+        0.551, abs=5e-4
+    )
     assert_allclose(inputs, [[1.106, 0.318], [0, 0.5], [0.106, 1.318]], atol=5e-4)
     assert_allclose(outputs, [[0.894, -1.106], [1.212, 1.212], [-0.106, -0.106]], atol=5e-4)

@@ -1,5 +1,7 @@
 """The automatic settings, fitted to the model, loss and corpus. docs/settings.md says why."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from w2vcli.config import Settings
@@ -8,42 +10,50 @@ from w2vcli.training.windows import mean_context_size
 
 SMALL_CORPUS = 1_000_000  # tokens; below it, one thread is quick, and the seed repeats the run
 
-_RATES = {
-    ("cbow", "negative"): 0.25,
-    ("cbow", "hierarchical"): 0.1,
-    ("cbow", "softmax"): 0.1,
-    ("skipgram", "negative"): 0.04,
-    ("skipgram", "hierarchical"): 0.025,
-    ("skipgram", "softmax"): 0.025,
+
+class _Recipe(NamedTuple):
+    """What scored best on a corpus of _TUNED_TOKENS tokens."""
+
+    lr: float
+    window: int = 5
+    sample: float = 1e-4
+    epochs: int = 5
+
+
+_TUNED_TOKENS = 17e6
+_RECIPES = {
+    ("cbow", "negative"): _Recipe(lr=0.25, window=10, sample=3e-5, epochs=13),
+    ("cbow", "hierarchical"): _Recipe(lr=0.15, window=8),
+    ("cbow", "softmax"): _Recipe(lr=0.1, epochs=3),
+    ("skipgram", "negative"): _Recipe(lr=0.03, epochs=16),
+    ("skipgram", "hierarchical"): _Recipe(lr=0.025),
+    ("skipgram", "softmax"): _Recipe(lr=0.025, epochs=3),
 }
 # A softmax batch sums the updates of its most frequent word. Their number times the rate may reach
-# this: at twice as much the loss was worse, and at three times training diverged.
-_SAFE_STEP = 0.7
+# this: above it the loss was worse, and at twice as much training diverged.
+_SAFE_STEP = 1.0
 
 
 def resolve(settings: Settings, counts: np.ndarray) -> Settings:
     tokens, words = int(counts.sum()), int(np.count_nonzero(counts))
-    main = settings.model == "cbow" and settings.loss == "negative"
-    sample, epochs = (3e-5, 13) if main else (1e-4, 11 if settings.loss == "negative" else 5)
+    recipe = _RECIPES[settings.model, settings.loss]
+    # A word is frequent only against the others: 100 equally common items should lose nothing.
+    sample = max(recipe.sample, 5 / words * min(1, 5000 / words) ** 0.5) if words >= 250 else 0
     settings = settings.with_defaults(
-        window=10 if main else 5,
-        # A word is frequent only against the others: 100 equally common items should lose nothing.
-        sample=_rounded(max(sample, 5 / words * min(1, (5000 / words) ** 0.5)))
-        if words >= 250
-        else 0.0,
-        epochs=int(np.clip(round(epochs * (17e6 / tokens) ** 0.35), 3, 500)),
+        window=recipe.window,
+        sample=_rounded(sample),
+        epochs=int(np.clip(round(recipe.epochs * (_TUNED_TOKENS / tokens) ** 0.35), 3, 500)),
         vectors="sum" if settings.loss == "negative" else "input",
     )
-    rate = _RATES[settings.model, settings.loss]
     # A skip-gram step sums the updates of a whole window.
     summed = mean_context_size(settings) if settings.model == "skipgram" else 1
-    settings = settings.with_defaults(lr=_rounded(rate * min(1, 8 / summed)))
+    settings = settings.with_defaults(lr=_rounded(recipe.lr * min(1, 8 / summed)))
     if settings.loss != "softmax":
         return settings.with_defaults(threads=1) if tokens < SMALL_CORPUS else settings
 
     seen = counts * keep_probabilities(counts, settings.sample)
     safe = _SAFE_STEP / (summed * seen.max() / seen.sum())  # rate * batch size
-    batch = np.clip(min(safe / settings.lr, seen.sum() / 200), 1, 512)
+    batch = np.clip(min(safe / settings.lr, seen.sum() / 200), 1, 256)
     settings = settings.with_defaults(batch_size=2 ** int(np.log2(batch)))
     return settings.with_defaults(lr=_rounded(min(settings.lr, safe / settings.batch_size)))
 

@@ -11,7 +11,6 @@ So the rule blends from the sum to the mean in each of those stiff directions se
 more for all the others together. docs/distributed.md has the measurements.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +21,8 @@ from w2vcli.simd import LANES, add, load, rows, spread, steps, store
 from w2vcli.training.logistic import TILE, WHOLE_TILE, Rows, exp_of_minus
 from w2vcli.training.weights import aligned_zeros, padded
 
-SLOPE = float(
-    os.environ.get("X_C", 0.5)
-)  # the sum of sigmoid'(u) over one prediction's output rows, as measured
-REST = float(os.environ.get("X_REST", 0.7))
+_SLOPE = 0.5  # about the sum of sigmoid'(u) over one prediction's output rows
+_NEXT_CURVATURE = 0.7  # about the largest unmeasured curvature, against the smallest measured
 _SAMPLED_ROWS = 1024
 
 
@@ -82,7 +79,7 @@ class StiffnessMeter:
         directions, curvatures, updates = self.stiffness
         for side, other in ((0, 1), (1, 0)):
             weights = updates[other, self._samples[other]]
-            weights *= SLOPE * updates[other].sum() / updates[0].sum() / weights.sum()
+            weights *= _SLOPE * updates[other].sum() / updates[0].sum() / weights.sum()
             vectors = matrices[other, self._samples[other], : self._dim] * np.sqrt(weights)[:, None]
             for _ in range(2):  # subspace iteration, from where the last measurement ended
                 self._axes[side] = axes = np.linalg.qr(vectors.T @ (vectors @ self._axes[side]))[0]
@@ -91,7 +88,7 @@ class StiffnessMeter:
             moments[:found] = np.square(vectors @ axes).sum(axis=0)
             mean_rest = max(0, np.square(vectors).sum() - moments.sum()) / max(1, self._dim - found)
             # Too high a curvature slows learning. Too low a one diverges, given over two copies.
-            moments[-1] = max(mean_rest, REST * moments[:-1].min() * (1 - 2 / copies))
+            moments[-1] = max(mean_rest, _NEXT_CURVATURE * moments[:-1].min() * (1 - 2 / copies))
             if side == 1:  # averaging a context shrinks all but the direction that its words share
                 moments[1:] *= 2 / (1 + self._averaged)
             directions[side].reshape(len(moments) - 1, -1)[:found, : self._dim] = axes.T

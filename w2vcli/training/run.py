@@ -27,7 +27,7 @@ from w2vcli.training.hierarchical import huffman_tree
 from w2vcli.training.hot_rows import hot_row_count
 from w2vcli.training.loop import Cursor, Loop, Trainer, diverged, held_signals
 from w2vcli.training.schedule import Schedule
-from w2vcli.training.softmax import SoftmaxTrainer, estimate_seconds
+from w2vcli.training.softmax import SoftmaxTrainer
 from w2vcli.training.threads import FastTrainer
 from w2vcli.training.weights import Weights, padded
 from w2vcli.training.windows import Text
@@ -127,15 +127,16 @@ class _Run:
         settings, counts = self.settings, self.corpus.counts
         if settings.loss != "softmax":
             return FastTrainer(self.weights, self.text, counts, settings, pool)
+        trainer = SoftmaxTrainer(self.weights, self.text, settings, pool)
         epochs_left = settings.epochs - self.cursor.epochs_done
         windows = counts @ keep_probabilities(counts, settings.sample) * epochs_left
-        if (seconds := estimate_seconds(windows, len(counts), settings)) > 30:
+        if (seconds := windows * trainer.seconds_per_window()) > 30:
             log.warning(
                 "the exact softmax over %s words will take about %s; "
                 "--loss negative and --loss hierarchical are far faster",
                 *(f"{len(counts):,}", _duration(seconds)),
             )
-        return SoftmaxTrainer(self.weights, self.text, settings, pool)
+        return trainer
 
     def _check_result(self, untrained_loss: float) -> None:
         history, matrices = self.cursor.history, self.weights.matrices
@@ -189,7 +190,7 @@ def _initial_weights(
         f"a model of {words:,} words and {settings.dim:,} dimensions",
         "lower --dim, or shrink the vocabulary with --min-count or --max-vocab",
     )
-    weights = Weights(words, settings.dim, private)
+    weights = Weights(words, settings.dim, private, pad=settings.loss != "softmax")
     weights.randomize(settings.seed)
     if start:
         start.fill(weights, corpus, settings)

@@ -23,7 +23,8 @@ from w2vcli.training.schedule import Round
 from w2vcli.training.weights import Weights
 from w2vcli.training.windows import Text, Windows, find_windows
 
-SCORES_IN_A_BLOCK = 2**18  # about what a core's cache holds
+SCORES_WORTH_A_THREAD = 2**17
+SCORES_IN_A_BLOCK = 2**20
 MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
 
 
@@ -55,58 +56,73 @@ def make_batch(windows: Windows, start: int, stop: int, cbow: bool) -> Batch:
     return Batch(words, centres, contexts)
 
 
-def softmax_step(
-    inputs: np.ndarray,
-    outputs: np.ndarray,
-    batch: Batch,
-    rate: float,
-    each: Callable[..., Iterator[Any]] = map,
-) -> float:
-    """Update W and W' for one batch, and return its summed loss.
+class Plan(NamedTuple):
+    """How a step is carried out. The vocabulary is cut into blocks, which `each` maps over."""
 
-    The vocabulary is cut into blocks, which `each` may hand to several threads.
-    """
+    blocks: int = 1
+    threads: int = 1
+    room: np.ndarray | None = None  # for a batch's scores; without it they are worked out twice
+    each: Callable[..., Iterator[Any]] = map
+
+    @classmethod
+    def fitting(cls, words: int, settings: Settings, pool: Executor) -> "Plan":
+        scores = words * settings.batch_size
+        threads = max(1, min(settings.threads, scores // SCORES_WORTH_A_THREAD))
+        blocks = min(words, threads * math.ceil(scores / threads / SCORES_IN_A_BLOCK))
+        fits = scores <= MOST_SCORES_KEPT
+        room = np.empty((words, settings.batch_size), np.float32) if fits else None
+        return cls(blocks, threads, room, pool.map if threads > 1 else map)
+
+
+def softmax_step(
+    inputs: np.ndarray, outputs: np.ndarray, batch: Batch, rate: float, plan: Plan
+) -> float:
+    """Update W and W' for one batch, and return its summed loss."""
     words, x, t = batch
     h = x @ inputs[words]
     predictions = t.sum(axis=1, keepdims=True)
-    size = max(256, SCORES_IN_A_BLOCK // len(h))
-    blocks = [outputs[start : start + size] for start in range(0, len(outputs), size)]
-    keep = len(h) * len(outputs) <= MOST_SCORES_KEPT
+    blocks = np.array_split(outputs, plan.blocks)
+    kept: list[Any] = [None] * len(blocks)
+    if plan.room is not None:
+        parts = np.array_split(plan.room, len(blocks))
+        kept = [part.ravel()[: len(h) * len(part)].reshape(len(h), -1) for part in parts]
 
-    def exponentials(block: np.ndarray, keep: bool = keep) -> tuple[Any, np.ndarray, np.ndarray]:
-        u = h @ block.T
+    def exponentiate(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        u = np.matmul(h, block.T, out=out)
         peak = u.max(axis=1, keepdims=True)
         u -= peak  # so that exp cannot overflow
-        np.exp(u, out=u)
-        return u if keep else None, peak, u.sum(axis=1, keepdims=True)
+        return np.exp(u, out=u), peak
 
-    kept, peaks, sums = zip(*each(exponentials, blocks), strict=True)
+    def measure(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        exp_u, peak = exponentiate(block, out)
+        return peak, np.einsum("ij->i", exp_u)[:, None]
+
+    peaks, sums = zip(*plan.each(measure, blocks, kept), strict=True)
     log_total = np.logaddexp.reduce(np.log(sums, dtype=np.float64) + peaks)  # log of sum of exp(u)
 
     def descend(block: np.ndarray, exp_u: np.ndarray | None, peak: np.ndarray) -> np.ndarray:
-        exp_u = exponentials(block, True)[0] if exp_u is None else exp_u
+        exp_u = exponentiate(block, None)[0] if exp_u is None else exp_u
         # y = exp_u * scale. Scaling the small factor of each product saves a pass over the scores.
         scale = predictions * np.exp(peak - log_total).astype(np.float32)
         hidden_error = scale * (exp_u @ block)
         block -= exp_u.T @ (rate * scale * h)
-        return np.asarray(hidden_error)
+        return hidden_error
 
     # e has two terms. The one from y touches every word, and the one from t only the batch's.
     true_outputs = t @ outputs[words]
-    hidden_error = sum(each(descend, blocks, kept, peaks)) - true_outputs
+    hidden_error = sum(plan.each(descend, blocks, kept, peaks)) - true_outputs
     outputs[words] += t.T @ (rate * h)
     inputs[words] -= x.T @ (rate * hidden_error)
     return float(np.sum(predictions * log_total) - np.sum(true_outputs * h, dtype=np.float64))
 
 
 class SoftmaxTrainer:
-    """Threads share out each batch, so the result does not depend on their number."""
+    """Threads share out each batch, so unlike the fast losses it has no races."""
 
     def __init__(self, weights: Weights, text: Text, settings: Settings, pool: Executor) -> None:
         self._weights, self._text, self._settings = weights, text, settings
         self._windows = Windows.room_for(text)
-        worth_threads = len(weights.output) * settings.batch_size > SCORES_IN_A_BLOCK
-        self._each = pool.map if worth_threads and settings.threads > 1 else map
+        self._plan = Plan.fitting(len(weights.output), settings, pool)
         self.untrained_loss = math.log(len(weights.output))
 
     def run(self, work: Round) -> None:
@@ -117,24 +133,22 @@ class SoftmaxTrainer:
                 stop = min(start + size, count)
                 batch = make_batch(self._windows, start, stop, self._settings.model == "cbow")
                 work.losses[k] += softmax_step(
-                    weights.input, weights.output, batch, rate, self._each
+                    weights.input, weights.output, batch, rate, self._plan
                 )
                 work.predictions[k] += int(batch.t.sum())
 
     def flush(self) -> None:
         """Every step writes to the shared matrices."""
 
-
-def estimate_seconds(windows: float, words: int, settings: Settings) -> float:
-    """How long this many windows will take, from the time of a few steps on dummy data."""
-    size, dim = settings.batch_size, settings.dim
-    timed_words = min(words, 2**21 // size, 2**23 // dim)
-    matrix = np.zeros((timed_words, dim), np.float32)
-    batch = Batch(np.zeros(1, int), *np.ones((2, size, 1), np.float32))
-    timings = []
-    for _ in range(3):
-        began = time.perf_counter()
-        softmax_step(matrix, matrix, batch, 0)
-        timings.append(time.perf_counter() - began)
-    threads = min(settings.threads, math.ceil(words * size / SCORES_IN_A_BLOCK))
-    return min(timings) * (words / timed_words) * (windows / size) / threads
+    def seconds_per_window(self) -> float:
+        """From the time of a few steps that change nothing, on a part of a large vocabulary."""
+        weights, size, plan = self._weights, self._settings.batch_size, self._plan
+        outputs = weights.output[: len(weights.output) * plan.threads // plan.blocks]
+        room = None if plan.room is None else plan.room[: len(outputs)]
+        plan = plan._replace(blocks=plan.threads, room=room)
+        batch, timings = Batch(np.zeros(1, int), *np.ones((2, size, 1), np.float32)), []
+        for _ in range(3):
+            began = time.perf_counter()
+            softmax_step(weights.input, outputs, batch, 0, plan)
+            timings.append(time.perf_counter() - began)
+        return min(timings) * len(weights.output) / len(outputs) / size

@@ -25,8 +25,8 @@ def padded(dim: int, multiple: int = _CACHE_LINE // 4) -> int:
 class Weights:
     """Input and output vectors. Rows are padded with zeros, which no update ever changes."""
 
-    def __init__(self, words: int, dim: int, spare_rows: int = 0) -> None:
-        self.matrices = aligned_zeros(2, words + spare_rows, padded(dim))
+    def __init__(self, words: int, dim: int, spare_rows: int = 0, pad: bool = True) -> None:
+        self.matrices = aligned_zeros(2, words + spare_rows, padded(dim) if pad else dim)
         self.input, self.output = self.matrices[:, :words, :dim]
         self.tree: np.ndarray | None = None  # if there is one, the output rows are its inner nodes
 

@@ -1,6 +1,5 @@
 """A rank's copy of the model. It trains on its own share, and merges with the others in turns."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,10 @@ from w2vcli.training.schedule import Round
 from w2vcli.training.threads import FastTrainer
 from w2vcli.training.weights import Weights, aligned_zeros
 
-TURNS_PER_EPOCH = int(os.environ.get("X_TURNS", 25))  # times the number of ranks
-HOTTEST = int(os.environ.get("X_HOTTEST", 1024))
-_TILES = int(os.environ.get("X_TILES", 3))  # of stiff directions
+TURNS_PER_EPOCH_AND_RANK = 12
+HOTTEST = 1024  # rows that are merged every turn
+_TILES = 3  # of stiff directions; more than threads use, as here even rare rows are copies
 _FLOATS_AT_ONCE = 2**18
-_LONGEST = int(os.environ.get("X_LONGEST", 1024))
 
 
 class Copies(NamedTuple):
@@ -39,7 +37,9 @@ class Replica:
         updates = team.total(trainer.meter.stiffness.updates) / np.float32(team.size)
         self._meter = trainer.meter.like(updates, _TILES)
         self._hottest_first = np.argsort(-updates, kind="stable")
-        self._chunks_per_turn = max(len(trainer.workers), chunks // (TURNS_PER_EPOCH * team.size))
+        self._chunks_per_turn = max(
+            len(trainer.workers), chunks // (TURNS_PER_EPOCH_AND_RANK * team.size)
+        )
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
 
@@ -55,7 +55,7 @@ class Replica:
             self._clock += float(part.rates.sum())
             if self._chunks == turn_length:
                 self._turn, self._chunks = self._turn + 1, 0
-                self._merge(rows_due(self._turn, HOTTEST) if self._turn % _LONGEST else 10**9)
+                self._merge(rows_due(self._turn, HOTTEST))
 
     def flush(self) -> None:
         self._trainer.flush()
@@ -63,7 +63,7 @@ class Replica:
 
     def _merge(self, count: int) -> None:
         copies, step = self._copies, max(1, _FLOATS_AT_ONCE // self._copies.own.shape[2])
-        if self._turn < 64 or self._turn % 8 == 0:
+        if self._turn < 64 or self._turn % 8 == 0:  # it changes fast only at first
             self._meter.measure(copies.merged, self._team.size)
             for array in self._meter.stiffness[:2]:  # the leader's, so that rounding cannot part us
                 array[:] = self._team.total(array * (self._team.rank == 0))

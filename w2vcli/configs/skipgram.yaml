@@ -1,0 +1,21 @@
+# The defaults for skip-gram, to copy from. `w2vcli train --help` explains every key.
+
+# corpus: [text.txt]   # paths are relative to this file
+# output: model
+
+model: skipgram
+loss: negative       # or hierarchical, or softmax
+dim: 100
+negative: 5          # noise words for each window
+ns_exponent: 0.75
+min_count: 5
+boundary: line       # or paragraph, or file
+seed: 1
+
+# Left out, these are chosen to fit the corpus. The values shown are those for 17 million words.
+# window: 5
+# sample: 1e-4     # more for a small vocabulary, and none below 250 words
+# epochs: 16       # more for a smaller corpus, fewer for a larger one
+# lr: 0.03
+# vectors: sum
+# tokenizer: words   # naming it turns off the check for ids that it would alter
