@@ -3,7 +3,10 @@ import pytest
 from helpers import group_purity, planted_text, run, write
 
 import w2vcli
+from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import SettingsError
+
+WORDS = [f"{group}{member}" for group in "abcdefgh" for member in range(10)]
 
 
 @pytest.fixture
@@ -28,6 +31,20 @@ def test_a_vanishing_rate_changes_nothing(halves, loss):
     first = w2vcli.train(halves[0], "first", loss=loss, epochs=3, vectors="input")
     second = w2vcli.train(halves[1], "second", init="first", epochs=1, lr=1e-9)
     np.testing.assert_allclose([second[word] for word in first], first.matrix, atol=1e-4)
+
+
+def test_an_old_word_moves_by_the_new_texts_share_of_its_count(halves):
+    first = w2vcli.train(halves[0], "first", epochs=3, vectors="input")
+    moves = []
+    for factor in (1, 3):
+        counts = first.vocabulary.counts * factor
+        write("first/vocab.txt", Vocabulary.of(first.words, counts).text)
+        second = w2vcli.train(halves[1], init="first", epochs=3, vocab=write("v", "\n".join(WORDS)))
+        assert np.array_equal(second["a1"], first["a1"])
+        total = second.vocabulary.counts[second.row("d1")]
+        moves.append((second["d1"] - first["d1"]) * total / (total - counts[first.row("d1")]))
+    assert np.abs(moves[0]).max() > 0.01
+    np.testing.assert_allclose(*moves, atol=1e-5)
 
 
 def test_another_tools_vectors(halves):

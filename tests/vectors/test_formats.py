@@ -86,12 +86,13 @@ def test_we_load_gensims_files_across_buffers(binary, monkeypatch):
     [
         b"2 2\na 1 2.5 \nb -3e-1 4 \n",
         b"\xef\xbb\xbf2 2\r\na 1 2.5\r\nb -0.3 4\r\n\r\n",
+        b"2 2\ra 1 2.5\rb -0.3 4\r",
         b"a\t1.\t+2.5\nb  -.3  4",
         b"a 1 2.5\nb -0.3 4\na 9 9\n",
         gzip.compress(b"a 1 2.5\nb -0.3 4\n"),
         b"2 2\na " + struct.pack("<2f", 1, 2.5) + b"\nb " + struct.pack("<2f", -0.3, 4) + b"\n",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_dialects(content):
     vectors = w2vcli.load(write("v", content))

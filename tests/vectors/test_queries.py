@@ -56,6 +56,7 @@ def test_an_unknown_word_suggests_spellings():
     [
         ("king - man + woman", "king woman", "man"),
         ("King -man +woman", "king woman", "man"),
+        ("king \u2013\u00a0man\u00a0+ woman", "king woman", "man"),
         ("king woman", "king woman", ""),
         ("New York - e-mail", "new_york", "e-mail"),
     ],
@@ -130,6 +131,8 @@ def test_word_pairs_score_as_in_gensim(both, header, row):
     [
         ("a b c d\na b c d\na b c", "line 3: an analogy is four words"),
         ("a b 1\na b x\na b 2", "line 2: expected `word word score`"),
+        ("a b n/a\na b 2", "line 1: expected `word word score`"),
+        ("a,b,1.5,noun\nc,d,2.5,verb", "line 1: expected `word word score`"),
         ("# nothing", "holds no analogies or word pairs"),
     ],
 )

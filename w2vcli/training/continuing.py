@@ -52,22 +52,42 @@ class Start:
 
     def fill(self, weights: Weights, corpus: Corpus, settings: Settings) -> None:
         """Put the old words' vectors in their new rows."""
-        vocabulary, trained = Vocabulary(corpus.vocabulary.text), self._model.trained
-        rows = np.array([vocabulary.row(word) for word in self._model.vectors.words])
-        _copy_rows(self._input, weights.input, rows)
-        if not self._has_outputs(settings):
-            return
-        if "tree" in trained:
-            weights.tree = graft(trained["tree"], rows, corpus.counts)
-            nodes = np.arange(len(rows) - 1) + (len(rows) < len(vocabulary))  # below a new root
-            _copy_rows(trained["output"][:-1], weights.output, nodes)
-        else:
-            _copy_rows(trained["output"], weights.output, rows)
+        rows = self._rows(corpus)
+        self._mix(weights, rows, np.ones(len(rows)), settings)
+        if self._has_outputs(settings) and "tree" in self._model.trained:
+            weights.tree = graft(self._model.trained["tree"], rows, corpus.counts)
+
+    def remember(self, weights: Weights, corpus: Corpus, settings: Settings) -> None:
+        """After training, move each old word back towards its old vector, by its old text's share.
+
+        Training alone forgets the old text. This scores like one run on both texts.
+        """
+        rows, old = self._rows(corpus), self._model.vectors.vocabulary.counts
+        new = corpus.counts[rows]
+        old = old if old.any() else np.maximum(new, 1)  # another tool's file has no counts
+        self._mix(weights, rows, old / np.maximum(old + new, 1), settings)
+
+    def _rows(self, corpus: Corpus) -> np.ndarray:
+        vocabulary = Vocabulary(corpus.vocabulary.text)  # a copy, so that its index is freed
+        return np.array([vocabulary.row(word) for word in self._model.vectors.words])
+
+    def _mix(
+        self, weights: Weights, rows: np.ndarray, shares: np.ndarray, settings: Settings
+    ) -> None:
+        trained = self._model.trained
+        _mix_rows(self._input, weights.input, rows, shares)
+        if self._has_outputs(settings) and "tree" in trained:
+            nodes = np.arange(len(rows) - 1) + (len(rows) < len(weights.input))  # below a new root
+            share = np.average(shares, weights=self._model.vectors.vocabulary.counts)
+            _mix_rows(trained["output"][:-1], weights.output, nodes, np.full(len(nodes), share))
+        elif self._has_outputs(settings):
+            _mix_rows(trained["output"], weights.output, rows, shares)
 
     def _has_outputs(self, settings: Settings) -> bool:
         return self._model.settings.get("loss") == settings.loss
 
 
-def _copy_rows(source: np.ndarray, target: np.ndarray, rows: np.ndarray) -> None:
-    for part in row_slices(source):
-        target[rows[part]] = source[part]
+def _mix_rows(old: np.ndarray, matrix: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> None:
+    for part in row_slices(old):
+        share = shares[part, None]
+        matrix[rows[part]] = share * old[part] + (1 - share) * matrix[rows[part]]

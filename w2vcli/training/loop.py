@@ -42,6 +42,7 @@ class Cursor:
     predictions: int = 0
     seconds: float = 0.0
     history: list[dict[str, Any]] = field(default_factory=list)  # an entry for each whole epoch
+    finished: bool = False  # the matrices are final, and only saving them is left
 
     @property
     def epochs_done(self) -> float:

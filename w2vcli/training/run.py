@@ -79,6 +79,7 @@ class _Run:
             destination,
             team,
         )
+        self.start = start
         self.weights = _initial_weights(corpus, settings, start, team)
 
         # Every process has the same number of chunks, so that uneven shares keep one schedule.
@@ -122,6 +123,9 @@ class _Run:
             saved = f"; saved {checkpoints.path}" if checkpoints else ""
             raise Interrupted(f"stopped after {cursor.epochs_done:.2f} epochs{saved}", stop)
         self._check_result(trainer.untrained_loss)
+        if self.start and not cursor.finished:
+            self.start.remember(self.weights, self.corpus, settings)
+        cursor.finished = True
 
     def _trainer(self, pool: ThreadPoolExecutor) -> Trainer:
         settings, counts = self.settings, self.corpus.counts

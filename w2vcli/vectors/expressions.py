@@ -1,6 +1,7 @@
 """Queries as people type them: `king - man + woman`."""
 
 import re
+from collections.abc import Iterator
 
 from w2vcli.vectors.embeddings import Query, Vectors
 
@@ -13,7 +14,7 @@ def parse_query(line: str, vectors: Vectors) -> Query:
     if vectors.vocabulary.row(line := line.strip(" \t\r\n")) is not None:
         return vectors.query([line])
     terms: list[tuple[str, list[str]]] = [("+", [])]
-    for part in re.findall(r"[^ \t]+", line.replace("\N{MINUS SIGN}", "-")):
+    for part in _parts(line, vectors):
         if part in ("+", "-"):
             terms.append((part, []))
         elif part[0] in "+-" and vectors.vocabulary.row(part) is None:
@@ -25,3 +26,12 @@ def parse_query(line: str, vectors: Vectors) -> Query:
         phrase = " ".join(words)
         sides[sign] += [phrase] if len(words) > 1 and phrase in vectors else words
     return vectors.query(sides["+"], sides["-"])
+
+
+def _parts(line: str, vectors: Vectors) -> Iterator[str]:
+    for part in re.findall(r"[^ \t]+", line):
+        if part in "\u2212\u2013\u2014" or vectors.vocabulary.row(part) is None:
+            # What a word processor makes of spaces and minus signs.
+            yield from (re.sub("^[\u2212\u2013\u2014]", "-", piece) for piece in part.split())
+        else:
+            yield part

@@ -19,7 +19,7 @@ from w2vcli.vectors.embeddings import Vectors
 MAX_DIM = 100_000
 _MAX_ROW_BYTES = 40 * MAX_DIM
 _BLOCK_BYTES = 2**18
-_HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|$)")
+_HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n?|\n|$)")
 _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def _blocks(path: Path) -> Iterator[Block]:
 
 
 def _is_binary(start: bytes, dim: int) -> bool:
-    first_row = start.lstrip().partition(b"\n")[0].split()
+    first_row = re.split(rb"[\r\n]", start.lstrip(), maxsplit=1)[0].split()
     if len(first_row) > dim and all(map(_NUMBER.fullmatch, first_row[-dim:])):
         return False
     sample = start[: 4096 + 4 * dim].decode(errors="replace")[:-1]
@@ -118,11 +118,11 @@ def _binary_blocks(data: bytes, file: IO[bytes], path: Path, dim: int) -> Iterat
 
 def _lines(data: bytes, file: IO[bytes], path: Path) -> Iterator[list[bytes]]:
     while more := file.read(_BLOCK_BYTES):
-        *lines, data = (data + more).split(b"\n")
+        *lines, data = (data + more).splitlines(keepends=True)
         if len(data) > _MAX_ROW_BYTES:
             raise W2VError(f"{path} is not a vector file: a line is over {_MAX_ROW_BYTES:,} bytes")
         yield lines
-    yield data.split(b"\n")
+    yield data.splitlines()
 
 
 def _text_blocks(
@@ -130,7 +130,7 @@ def _text_blocks(
 ) -> Iterator[Block]:
     dim = header_dim
     for lines in batches:
-        if rows := [row.partition(b" ") for line in lines if (row := line.strip(b" \t\r"))]:
+        if rows := [row.partition(b" ") for line in lines if (row := line.strip())]:
             dim = dim or _count_numbers(b"".join(rows[0]), path)
             if (block := _parse_quickly([row[2] for row in rows], dim)) is not None:
                 yield [row[0] for row in rows], block
@@ -174,7 +174,7 @@ def _parse_quickly(rows: list[bytes], dim: int) -> np.ndarray | None:
 def _parse_row(line: bytes, dim: int, is_glove: bool, place: str) -> tuple[bytes, list[float]]:
     word, *values = line.strip().rsplit(None, dim)
     _, *rest = word.split()
-    if len(values) != dim or (rest and (not is_glove or _is_decimal(rest[-1]))):
+    if len(values) != dim or (rest and (not is_glove or any(map(_is_decimal, rest)))):
         raise W2VError(f"{place}: expected a word and {dim} numbers, not {len(line.split()) - 1}")
     for value in values:
         if not _NUMBER.fullmatch(value):
@@ -184,7 +184,7 @@ def _parse_row(line: bytes, dim: int, is_glove: bool, place: str) -> tuple[bytes
 
 
 def _is_decimal(part: bytes) -> bool:
-    """Whether the end of a GloVe word with spaces is more likely one number too many."""
+    """Whether a part of a GloVe word with spaces is more likely a number too many."""
     return bool(_NUMBER.fullmatch(part)) and not part.isdigit()
 
 

@@ -2,11 +2,14 @@
 
 import csv
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from w2vcli import files
 from w2vcli.errors import W2VError
+
+_COLUMN_TITLE = re.compile(r"(?!(nan?|n/a|inf|infinity)$)[^\W\d]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,41 +27,38 @@ class Pairs:
 
 
 def read_questions(path: Path) -> Analogies | Pairs:
-    """Four fields on a line make an analogy, and three a pair."""
+    """Four words on a line make an analogy, and two words and a number a pair."""
     section, rows = "", []
     for number, line in enumerate(files.read_lines(path), 1):
         if (line := line.strip()).startswith(":"):
             section = line[1:].strip()
         elif not line.startswith("#") and (fields := _fields(line)):
             rows.append((f"{path}, line {number:,}", section, fields))
+    if rows and len(rows[0][2]) == 3 and _COLUMN_TITLE.match(rows[0][2][2]):
+        del rows[0]
     if not rows:
         raise W2VError(f"{path} holds no analogies or word pairs")
-    middle = rows[len(rows) // 2][2]
-    if len(middle) == 4 and (middle[3].isdigit() or _score(middle[3]) is None):
+    typical = rows[len(rows) // 2][2]
+    if len(typical) == 4 and all(field.isdigit() or _score(field) is None for field in typical):
         for place, _, fields in rows:
             if len(fields) != 4:
                 raise W2VError(f"{place}: an analogy is four words, not {len(fields)}")
         return Analogies(path, [[section, *fields] for _, section, fields in rows])
     pairs = []
     for place, _, fields in rows:
-        if len(fields) == 3 and (score := _score(fields[2])) is not None:
-            pairs.append((fields[0], fields[1], score))
-        elif place != rows[0][0] or len(rows) == 1 or _score(fields[-1]) is not None:  # no header
+        if len(fields) != 3 or (score := _score(fields[2])) is None:
             raise W2VError(f"{place}: expected `word word score`, or an analogy's four words")
+        pairs.append((fields[0], fields[1], score))
     return Pairs(path, pairs)
 
 
 def _fields(line: str) -> list[str]:
-    if (
-        len(words := line.split()) in (3, 4)
-        and "\t" not in line
-        and line.count(",") < 2 > line.count(";")
-    ):
-        return words
-    delimiter = max("\t;,", key=line.count)
-    fields = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-    fields = [field.strip() for field in fields if field.strip()]
-    return fields if len(fields) in (0, 3, 4) else words
+    """Split at the first separator that gives three or four fields, or else at spaces."""
+    for delimiter in "\t;,":
+        cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+        if len(fields := [cell.strip() for cell in cells if cell.strip()]) in (0, 3, 4):
+            return fields
+    return line.split()
 
 
 def _score(text: str) -> float | None:
