@@ -43,4 +43,4 @@ _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 16
 
 def printable(text: str) -> str:
     """With control characters spelled out, text cannot steer a terminal or split a row."""
-    return text.translate(_CONTROLS)
+    return text if text.isprintable() else text.translate(_CONTROLS)

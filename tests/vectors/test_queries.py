@@ -22,15 +22,21 @@ def random_vectors(words, tokenizer=None):
     return w2vcli.Vectors(Vocabulary.of(words, [1] * len(words)), matrix, tokenizer)
 
 
-@given(size=st.integers(1, 60), n=st.integers(1, 70), at_once=st.integers(1, 50))
-def test_search_is_exact_over_any_blocks(size, n, at_once):
+@given(
+    size=st.integers(1, 60),
+    n=st.integers(1, 70),
+    at_once=st.integers(1, 50),
+    copies=st.integers(1, 2),
+)
+def test_search_is_exact_over_any_blocks(size, n, at_once, copies):
     random = np.random.default_rng(size)
     matrix = random.integers(-2, 3, (size, 3)).astype(np.float32)  # with ties and zero rows
-    queries, norms = np.eye(3, dtype=np.float32), np.full(size, 2, np.float32)
+    queries, norms = np.eye(3, dtype=np.float32).repeat(copies, 0), np.full(size, 2, np.float32)
     with mock.patch.object(search, "_SCORES_AT_ONCE", at_once):
         rows, scores = search.nearest(matrix, norms, queries, n)
-    assert np.array_equal(rows, np.argsort(-matrix.T, kind="stable")[:, :n])
-    assert np.array_equal(scores, np.take_along_axis(matrix.T / 2, rows, 1))
+    expected = queries @ matrix.T / 2
+    assert np.array_equal(rows, np.argsort(-expected, kind="stable")[:, :n])
+    assert np.array_equal(scores, np.take_along_axis(expected, rows, 1))
 
 
 def test_the_python_api(model):

@@ -1,16 +1,21 @@
 """Scoring vectors as gensim does: ignoring case, and leaving out questions with an unknown word."""
 
+import os
 import unicodedata
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from w2vcli.vectors.arrays import unit_rows
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.questions import Analogies, Pairs
 
 DEFAULT_LIMIT = 300_000
+# For 3CosAdd and 3CosMul: how to take in a cosine, how to take one out, the worst one, and epsilon.
+_METHODS = [(np.add, np.subtract, -np.inf, 0.0), (np.multiply, np.divide, 0.0, 1e-6)]
 
 
 class Evaluator:
@@ -79,29 +84,31 @@ class Evaluator:
             groups[a, b].append(index)
         work = [(a, b, np.array(group), asked[group, 2]) for (a, b), group in groups.items()]
         directions = unit_rows(self._matrix[words])
-        best, answers = np.full((2, len(asked)), -np.inf), np.zeros((2, len(asked)), int)
-        step = max(64, min(2**13, 2**24 // len(words)))
-        for start in range(0, len(self._matrix), step):
+        step = max(64, min(2**13, 2**23 // len(words)))
+
+        def best_in_block(start: int) -> tuple[np.ndarray, np.ndarray]:
             cosines = directions @ unit_rows(self._matrix[start : start + step]).T
             spellings = self._first_spelling[start : start + step]
             columns = np.flatnonzero(np.isin(spellings, words))
             own = np.searchsorted(words, spellings[columns]), columns  # never an answer
-            methods = [(np.add, np.subtract, -np.inf), (np.multiply, np.divide, 0)]
-            for method, (combine, remove, worst) in enumerate(methods):
+            best, found = np.empty((2, len(asked))), np.empty((2, len(asked)), int)
+            for method, (combine, remove, worst, epsilon) in enumerate(_METHODS):
                 if method:
-                    cosines = (np.maximum(cosines, -1) + 1) / 2
+                    np.add(np.multiply(cosines, 0.5, out=cosines), 0.5, out=cosines)
                 cosines[own] = worst
-                top, found = np.empty(len(asked)), np.empty(len(asked), int)
                 for a, b, group, cs in work:
-                    against = cosines[a] + np.float32(1e-6 * method)
+                    against = cosines[a] + epsilon
                     against[columns[own[0] == a]] = np.inf
-                    scores = cosines[cs]
+                    scores = cosines.take(cs, axis=0)
                     combine(scores, remove(cosines[b], against), out=scores)
-                    found[group] = column = scores.argmax(axis=1)
-                    top[group] = scores[np.arange(len(cs)), column]
-                better = top > best[method]
-                best[method, better], answers[method, better] = top[better], start + found[better]
-        return answers
+                    found[method, group] = column = scores.argmax(axis=1)
+                    best[method, group] = scores[np.arange(len(cs)), column]
+            return best, start + found
+
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool, threadpool_limits(1):
+            results = pool.map(best_in_block, range(0, len(self._matrix), step))
+            best, found = map(np.array, zip(*results, strict=True))
+        return np.take_along_axis(found, best.argmax(axis=0, keepdims=True), axis=0)[0]
 
 
 def _key(text: str) -> str:

@@ -54,7 +54,7 @@ def read_questions(path: Path) -> Analogies | Pairs:
 
 def _fields(line: str) -> list[str]:
     """Split at the first separator that gives three or four fields, or else at spaces."""
-    for delimiter in "\t;,":
+    for delimiter in filter(line.__contains__, "\t;,"):
         cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
         if len(fields := [cell.strip() for cell in cells if cell.strip()]) in (0, 3, 4):
             return fields
