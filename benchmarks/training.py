@@ -73,8 +73,9 @@ def _compare(bench: Bench, name: str, case: Case) -> None:
 
     names = ("model", "loss", "dim", "negative", "epochs", "threads")
     flags = ["--config=classic", *(f"--{key}={getattr(case, key)}" for key in names)]
-    # Three runs, because ours are short enough for one busy moment to matter.
-    runs = [_train(bench, case.corpus, *flags) for _ in range(1 if case.corpus == "1 GB" else 3)]
+    runs = [_train(bench, case.corpus, *flags)]
+    if case.epochs == 5 and runs[0][0].seconds < 22:  # short enough for a busy moment to matter
+        runs += [_train(bench, case.corpus, *flags) for _ in range(2)]
     ours, training = sorted(runs, key=lambda run: run[0].seconds)[len(runs) // 2]
     spread = " ".join(f"{cost.seconds:.1f}" for cost, _ in runs)
     bench.report(

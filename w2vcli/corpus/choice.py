@@ -1,5 +1,6 @@
 """Choosing the vocabulary from the counted tokens."""
 
+import io
 import logging
 from dataclasses import dataclass
 
@@ -59,9 +60,7 @@ def choose_vocabulary(
     if inherited:
         ids, vocabulary = _extend(tally, ids, inherited, keep_order=fixed is not None)
     else:
-        vocabulary = Vocabulary(
-            b"".join(_lines(tally, ids[at : at + 2**16]) for at in range(0, len(ids), 2**16))
-        )
+        vocabulary = _vocabulary(tally, ids)
     counts = tally.counts[ids]
     if np.count_nonzero(counts) < 2:
         raise W2VError(_too_few_words(tally, distinct, settings))
@@ -70,9 +69,12 @@ def choose_vocabulary(
     )
 
 
-def _lines(tally: Tally, ids: np.ndarray) -> bytes:
-    rows = zip(tally.tokens.entries(ids), tally.counts[ids].tolist(), strict=True)
-    return b"".join([b"%s %d\n" % row for row in rows])
+def _vocabulary(tally: Tally, ids: np.ndarray) -> Vocabulary:
+    text = io.BytesIO()
+    for part in np.array_split(ids, len(ids) // 2**16 + 1):  # never all of them as Python objects
+        rows = zip(tally.tokens.entries(part), tally.counts[part].tolist(), strict=True)
+        text.writelines(b"%s %d\n" % row for row in rows)
+    return Vocabulary(text.getvalue())
 
 
 def _extend(

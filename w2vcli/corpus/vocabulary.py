@@ -19,7 +19,6 @@ class Vocabulary:
 
     def __init__(self, text: bytes) -> None:
         self.text = text
-        self._line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
         self._searches = 0
 
     @classmethod
@@ -53,6 +52,10 @@ class Vocabulary:
     def counts(self) -> np.ndarray:
         lines = self.text.split(b"\n")[:-1]
         return np.array([int(line.rpartition(b" ")[2]) for line in lines], np.int64)
+
+    @cached_property
+    def _line_ends(self) -> np.ndarray:
+        return np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
