@@ -48,9 +48,10 @@ def test_phrases_are_those_of_plain_npmi_joined_from_the_left(lines):
 
 def test_phrases_travel_with_the_vocabulary_and_the_model(lines):
     corpus = write("c.txt", "\n".join(map(" ".join, lines)))
-    run("build-vocab", corpus, "-o", "v.txt", "--phrases")
+    config = write("c.yaml", "corpus: c.txt\nvocab: v.txt\noutput: m\nphrases: true\n")
+    run("build-vocab", "--config", config)
     w2vcli.train(corpus, "direct", phrases=True, epochs=2)
-    vectors = w2vcli.train(corpus, "m", vocab="v.txt", epochs=2)
+    vectors = w2vcli.train(config=config, epochs=2)
     for name in ("vectors.npy", "vocab.txt", "vocab.txt.json"):
         assert snapshot("m")[name] == snapshot("direct")[name]
     assert vectors.similar("New York") == vectors.similar("new_york")

@@ -66,6 +66,13 @@ def test_two_ranks_train_one_model(flags):
     assert snapshot("m")["vocab.txt"] == snapshot("alone")["vocab.txt"]
 
 
+def test_ranks_may_differ_in_their_threads(planted):
+    arguments = [planted, "-o", "m", "--distributed", "--epochs=10"]
+    job = [*command(1, *arguments, "--threads=1"), ":", *command(1, *arguments, "--threads=4")[1:]]
+    subprocess.run(job, stdin=subprocess.DEVNULL, timeout=120, check=True)
+    assert group_purity(w2vcli.load("m")) == 1
+
+
 def test_a_rank_with_no_share_does_not_hang():
     corpus = write("c.txt.gz", gzip.compress(planted_text().encode()))
     done = mpi(2, corpus, "-o", "m", "--distributed", "--epochs=10", "--json")

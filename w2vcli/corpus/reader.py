@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from w2vcli.corpus.sources import Source, find_sources
 from w2vcli.corpus.stream import DROPPED, renumber, spill
 from w2vcli.corpus.text import read_blocks
 from w2vcli.corpus.vocabulary import Notes, Phrase, Vocabulary, notes_path, read_word_list
-from w2vcli.errors import SettingsError, W2VError
+from w2vcli.errors import W2VError
 from w2vcli.machine import usable_cores
 from w2vcli.progress import Progress
 from w2vcli.team import Team
@@ -35,7 +35,7 @@ class Corpus:
 
 def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
     """Count the corpus, and write the vocabulary with its notes."""
-    settings = job.settings.with_defaults(threads=usable_cores())
+    settings = replace(job.settings, vocab=None).with_defaults(threads=usable_cores())
     sources = find_sources(job.corpus, [output, job.config])
     files.refuse_overwriting(output, [source.path for source in sources])
     files.refuse_overwriting_model(output)
@@ -129,9 +129,7 @@ def _check_notes(notes: Notes | None, settings: Settings) -> None:
             f"{settings.tokenizer}: pass --tokenizer {notes.tokenizer}, or build it again"
         )
     if settings.phrases and not (notes and notes.phrases):
-        raise SettingsError(
-            f"{settings.vocab} has no phrases: build it with --phrases, or train without that"
-        )
+        log.warning("%s has no phrases: with --vocab, they come from build-vocab", settings.vocab)
 
 
 def _no_windows(statistics: Statistics, settings: Settings) -> str:

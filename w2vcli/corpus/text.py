@@ -72,8 +72,8 @@ def _cut_between_words(text: Iterator[str], name: str) -> Iterator[str]:
     """Cut each piece after a whole run, so that no word and no blank line is split."""
     held = ""
     for piece in text:
-        if not held and re.match(r'\s*\{\s*"[^"\n]*"\s*:', piece):
-            raise W2VError(f"{name} looks like JSON Lines: name the text's field with --field")
+        if not held and re.match(r'[\s\[]*\{\s*"[^"\n]*"\s*:', piece):
+            raise W2VError(f"{name} looks like JSON: give one record a line, and pass --field")
         piece = held + piece
         last_run = max(map(piece.rfind, _SPACES)) + 1
         whole = piece[:last_run].rstrip(_SPACES)

@@ -51,7 +51,10 @@ class Vocabulary:
     @cached_property
     def counts(self) -> np.ndarray:
         lines = self.text.split(b"\n")[:-1]
-        return np.array([int(line.rpartition(b" ")[2]) for line in lines], np.int64)
+        try:
+            return np.array([int(line.rpartition(b" ")[2]) for line in lines], np.int64)
+        except (ValueError, OverflowError):
+            raise W2VError("the model's vocab.txt is damaged: a line has no count") from None
 
     @cached_property
     def _line_ends(self) -> np.ndarray:

@@ -64,7 +64,10 @@ def chunk_size(tokens: int, words: int, settings: Settings) -> int:
     if settings.loss == "softmax":
         products_per_window = words * settings.dim * (1 + 32 / settings.batch_size)
         return int(max(settings.batch_size, min(size, 1e10 / products_per_window)))
-    return size
+    hidden = mean_context_size(settings) if settings.model == "skipgram" else 1
+    outputs = settings.negative + 1 if settings.loss == "negative" else np.log2(words)
+    products_per_window = settings.dim * (hidden * outputs + mean_context_size(settings))
+    return int(max(10, min(size, 5e8 / products_per_window)))
 
 
 def _rounded(number: float) -> float:

@@ -73,13 +73,8 @@ class _Run:
         destination: Destination | None,
         team: Team,
     ) -> None:
-        self.corpus, self.settings, self.destination, self.team = (
-            corpus,
-            settings,
-            destination,
-            team,
-        )
-        self.start = start
+        self.corpus, self.settings, self.start = corpus, settings, start
+        self.destination, self.team = destination, team
         self.weights = _initial_weights(corpus, settings, start, team)
 
         # Every process has the same number of chunks, so that uneven shares keep one schedule.
@@ -101,14 +96,14 @@ class _Run:
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:
         settings, cursor, checkpoints = self.settings, self.cursor, self.checkpoints
+        rank = self.team.rank
+        schedule = Schedule(cursor.chunks, settings.epochs, settings.lr, settings.seed, rank)
         # Our own threads fill the cores, and those of BLAS would only get in their way.
         with ThreadPoolExecutor(settings.threads) as pool, threadpool_limits(1):
             trainer = self.team.join(self._trainer(pool), self.weights, cursor.chunks)
             loop = Loop(
                 trainer,
-                Schedule(
-                    cursor.chunks, settings.epochs, settings.lr, settings.seed, self.team.rank
-                ),
+                schedule,
                 cursor,
                 self.corpus.statistics.tokens,
                 self.team,

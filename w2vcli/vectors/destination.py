@@ -67,7 +67,7 @@ class Destination:
 
     def _take_lock(self) -> int:
         while True:  # until the file we locked is still the one that has the name
-            self.work.mkdir(parents=True, exist_ok=True)
+            self.work.mkdir(0o700, parents=True, exist_ok=True)  # the model may be private
             with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as undo:
                 lock = os.open(self.work / "lock", os.O_CREAT | os.O_RDWR, 0o666)
                 undo.callback(os.close, lock)

@@ -37,9 +37,9 @@ class Replica:
         updates = team.total(trainer.meter.stiffness.updates) / np.float32(team.size)
         self._meter = trainer.meter.like(updates, _TILES)
         self._hottest_first = np.argsort(-updates, kind="stable")
-        self._chunks_per_turn = max(
-            len(trainer.workers), chunks // (TURNS_PER_EPOCH_AND_RANK * team.size)
-        )
+        planned = chunks // (TURNS_PER_EPOCH_AND_RANK * team.size)
+        # The leader's, as machines may differ in their number of threads.
+        self._chunks_per_turn = team.decide(lambda: max(len(trainer.workers), planned))
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
 
