@@ -20,7 +20,8 @@ from w2vcli.vectors.importing import word_list_path
 _UNFIT_WORD = {
     "text": r"[ \t\r\x0b\x0c]",
     "binary": r" ",
-    "glove": r"\A\ufeff|^[ \t\r]|[\t\r\x0b\x0c]| $| [-+.\d]*\d[-+.\deE]*( |$)| (?i:[-+]?(nan|inf|infinity))( |$)|\0",
+    "glove": r"\A\ufeff|^[ \t\r]|[\t\r\x0b\x0c]| $|\0"
+    r"| ([-+.\d]*\d[-+.\deE]*|(?i:[-+]?(nan|inf|infinity)))( |$)",  # a part that is a number
     "npy": r"[\r\0\ufeff]",
     "projector": r"[\t\r\0\ufeff]",
     "model": r"(?!)",
