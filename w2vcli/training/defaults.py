@@ -1,4 +1,4 @@
-"""The automatic settings, fitted to the model, loss and corpus. docs/settings.md says why."""
+"""The automatic settings, fitted to the model, loss and corpus. docs/training.md lists them."""
 
 from typing import NamedTuple
 
