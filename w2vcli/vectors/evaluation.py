@@ -1,6 +1,5 @@
 """Scoring vectors as gensim does: ignoring case, and leaving out questions with an unknown word."""
 
-import os
 import unicodedata
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from w2vcli.machine import usable_cores
 from w2vcli.vectors.arrays import unit_rows
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.questions import Analogies, Pairs
@@ -105,7 +105,7 @@ class Evaluator:
                     best[method, group] = scores[np.arange(len(cs)), column]
             return best, start + found
 
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool, threadpool_limits(1):
+        with ThreadPoolExecutor(min(4, usable_cores())) as pool, threadpool_limits(1):
             results = pool.map(best_in_block, range(0, len(self._matrix), step))
             best, found = map(np.array, zip(*results, strict=True))
         return np.take_along_axis(found, best.argmax(axis=0, keepdims=True), axis=0)[0]
