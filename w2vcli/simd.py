@@ -156,6 +156,21 @@ def in_pairs(body: Callable[..., None]) -> Callable[..., None]:
     return inline(loop)
 
 
+def in_fours(body: Callable[..., None]) -> Callable[..., None]:
+    """As `in_pairs`, but four indices at a time while there are that many."""
+    compiled, rest = inline(body), in_pairs(body)
+
+    def loop(start: int, stop: int, *arguments: Any) -> None:
+        if stop - start > 3:
+            for j in steps(stop - start - 3, 4):
+                j += start
+                compiled((j, j + 1, j + 2, j + 3), *arguments)
+        rest(stop - (stop - start) % 4, stop, *arguments)
+
+    loop.__qualname__ = f"{body.__qualname__}_in_fours"
+    return inline(loop)
+
+
 # Memory
 
 
@@ -197,19 +212,12 @@ def add(builder: Any, kinds: Any, rows: Any, d: Any, block: Any) -> None:
         builder.store(builder.fadd(block[i % len(block)], old, flags=_FUSE), place, align=4)
 
 
-def _prefetcher(to_write: bool) -> Any:
-    @_instruction(lambda rows, d: types.void)
-    def prefetch(builder: Any, kinds: Any, rows: Any, d: Any) -> None:
-        for row in rows:
-            place = builder.bitcast(builder.gep(row, [d]), cgutils.voidptr_t)
-            hints = _I32(int(to_write)), _I32(3), _I32(1)
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, *hints)
-
-    return prefetch
-
-
-# These start fetching the rows' cache line at column d. To write, a core takes it from all others.
-prefetch, prefetch_to_read = _prefetcher(to_write=True), _prefetcher(to_write=False)
+@_instruction(lambda rows, d: types.void)
+def prefetch(builder: Any, kinds: Any, rows: Any, d: Any) -> None:
+    """Start fetching the rows' cache line at column d. To fetch it for writing was slower."""
+    for row in rows:
+        place = builder.bitcast(builder.gep(row, [d]), cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _I32(0), _I32(3), _I32(1))
 
 
 # Arithmetic

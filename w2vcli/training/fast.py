@@ -101,12 +101,14 @@ def step(
     centre = windows.centre[U(window)]
     # For this step the last word stands in the centre's place, which makes the context one run.
     own, ids[U(centre)] = ids[U(centre)], ids[U(stop - 1)]
-    hidden = context = Hidden(inputs, inputs, ids, first, stop - first - 1)
+    context = Hidden(inputs, inputs, ids, first, stop - first - 1)
+    next_input = rows(inputs, take(ids, centre, (worker.reach,)))
     if cbow:
         cbow_average(context, width, worker.mean, worker.error)
-        hidden = Hidden(worker.mean, worker.error, worker.row_zero, np.int64(0), np.int64(1))
-    descend(hidden, worker.layer, slot, rate, rows(inputs, take(ids, centre, (worker.reach,))))
-    if cbow:
+        mean = Hidden(worker.mean, worker.error, worker.row_zero, np.int64(0), np.int64(1))
+        descend(mean, worker.layer, slot, rate, next_input)
         cbow_share_error(context, width, worker.error)
+    else:
+        descend(context, worker.layer, slot, rate, next_input)
     ids[U(centre)] = own
-    return int(hidden.size)
+    return 1 if cbow else int(context.size)

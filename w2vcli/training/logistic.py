@@ -15,7 +15,7 @@ import numpy as np
 
 from w2vcli import simd
 from w2vcli.jit import inline
-from w2vcli.simd import LANES, add, in_pairs, load, rows, spread, steps, store, take
+from w2vcli.simd import LANES, add, in_fours, in_pairs, load, rows, spread, steps, store, take
 
 TILE = 6
 LOOK_AHEAD = 2  # windows between asking for a row and using it
@@ -40,6 +40,7 @@ class Layer(NamedTuple):
     outputs: np.ndarray
     width: int  # the columns in use, a multiple of LANES
     targets: Targets
+    rows_repeat: bool  # whether a window can have the same output row twice
     hidden: np.ndarray  # (most hidden vectors, width): h as it was before the step
     errors: np.ndarray  # (most hidden vectors, most tiles * LANES): the scores, then -rate * e
     loss: np.ndarray  # (1, LANES): a running sum
@@ -64,11 +65,17 @@ def descend(hidden: Hidden, layer: Layer, window: int, rate: np.float32, next_in
         signs = load(rows(layer.targets.signs, (first + t,)), 0)
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
         _find_errors(0, hidden.size, layer, signs, t * LANES, rate)
+    # A tile may be updated only once no other needs the old values of its rows.
+    apart = tiles if hidden.size > 1 else (tiles - 1) * layer.rows_repeat
     for t in steps(tiles, 1):
+        outputs, column = _tile(layer, first + t), t * LANES
         upcoming = _tile(layer, first + t + LOOK_AHEAD * tiles) + next_input
-        _update_hidden(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES, upcoming)
-    for t in steps(tiles, 1):
-        _update_outputs(hidden.size, layer, _tile(layer, first + t), t * LANES)
+        if t < apart:
+            _update_hidden(0, hidden.size, hidden, layer, outputs, column, upcoming)
+        else:
+            _update_both(hidden, layer, outputs, column, upcoming)
+    for t in range(apart):
+        _update_outputs(0, hidden.size, layer, _tile(layer, first + t), t * LANES)
 
 
 @inline
@@ -118,15 +125,14 @@ def _update_hidden(
             add(sink, d, errors @ load(outputs, d))
 
 
-@inline
-def _update_outputs(size: int, layer: Layer, outputs: Rows, column: int) -> None:
+@in_fours
+def _update_outputs(js: Group, layer: Layer, outputs: Rows, column: int) -> None:
     """v' -= rate e^T h. Stores are its limit, and four h on half a tile need half as many."""
-    fours = size - size % 4
-    if fours:
-        for j in steps(fours, 4):
-            _add_outer((j, j + 1, j + 2, j + 3), layer, outputs[:3], column, _FIRST_HALF)
-            _add_outer((j, j + 1, j + 2, j + 3), layer, outputs[3:], column, _SECOND_HALF)
-    _add_outer_in_pairs(fours, size, layer, outputs, column, WHOLE_TILE)
+    if len(js) == 4:
+        _add_outer(js, layer, outputs[:3], column, _FIRST_HALF)
+        _add_outer(js, layer, outputs[3:], column, _SECOND_HALF)
+    else:
+        _add_outer(js, layer, outputs, column, WHOLE_TILE)
 
 
 @inline
@@ -136,7 +142,15 @@ def _add_outer(js: Group, layer: Layer, outputs: Rows, column: int, part: Group)
         add(outputs, d, errors.T @ load(saved, d))
 
 
-_add_outer_in_pairs = in_pairs(_add_outer.py_func)  # type: ignore[attr-defined]
+@inline
+def _update_both(hidden: Hidden, layer: Layer, outputs: Rows, column: int, upcoming: Rows) -> None:
+    """A single h leaves enough registers for both updates, so its rows are passed over once."""
+    sink, saved = rows(hidden.sink, take(hidden.ids, hidden.at, (0,))), rows(layer.hidden, (0,))
+    errors = spread(rows(layer.errors, (0,)), column, WHOLE_TILE)
+    for d in steps(layer.width, LANES):
+        add(sink, d, errors @ load(outputs, d))
+        add(outputs, d, errors.T @ load(saved, d))
+        simd.prefetch(upcoming, d)
 
 
 @inline

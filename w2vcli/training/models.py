@@ -7,7 +7,7 @@ to do. CBOW has one hidden vector, the mean of them all.
 import numpy as np
 
 from w2vcli.jit import inline
-from w2vcli.simd import LANES, add, column_sums, in_pairs, load, rows, steps, store, take
+from w2vcli.simd import LANES, add, column_sums, in_fours, load, rows, steps, store, take
 from w2vcli.training.logistic import Group, Hidden, Rows
 
 
@@ -25,14 +25,14 @@ def cbow_share_error(context: Hidden, width: int, error: np.ndarray) -> None:
     _add_to_context(0, context.size, context, width, rows(error, (0,)))
 
 
-@in_pairs
+@in_fours
 def _add_context(js: Group, context: Hidden, width: int, mean: Rows) -> None:
     words = rows(context.source, take(context.ids, context.at, js))
     for d in steps(width, LANES):
         add(mean, d, column_sums(load(words, d)) * _share(context))
 
 
-@in_pairs
+@in_fours
 def _add_to_context(js: Group, context: Hidden, width: int, error: Rows) -> None:
     words = rows(context.sink, take(context.ids, context.at, js))
     for d in steps(width, LANES):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from w2vcli.jit import inline
-from w2vcli.simd import prefetch_to_read, rows
+from w2vcli.simd import prefetch, rows
 from w2vcli.training.logistic import TILE, Targets
 from w2vcli.training.sampling import U, draw, random_below, random_bits
 
@@ -13,7 +13,7 @@ def prepare_draws(noise: np.ndarray, key: np.uint64, draws: np.ndarray) -> None:
     """Make the random bits of many draws, and start fetching their entries in the alias table."""
     for i in range(len(draws)):
         draws[i] = random_bits(key, i)
-        prefetch_to_read(rows(noise, (random_below(draws[i], len(noise)),)), 0)
+        prefetch(rows(noise, (random_below(draws[i], len(noise)),)), 0)
 
 
 @inline

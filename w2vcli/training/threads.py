@@ -78,6 +78,7 @@ class FastTrainer:
             outputs=self._matrices[1],
             width=width,
             targets=targets,
+            rows_repeat=self.objective.negative > 0,
             hidden=aligned_zeros(most_hidden, width),
             errors=aligned_zeros(most_hidden, tiles * LANES),
             loss=aligned_zeros(1, LANES),
