@@ -15,6 +15,7 @@ import w2vcli
 from w2vcli.config import Job
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
+from w2vcli.training import defaults
 from w2vcli.training.launch import launch
 
 
@@ -52,6 +53,22 @@ def test_a_resumed_run_equals_one_left_alone(planted, model, loss, caplog):
     assert caplog.text.count("resuming after") == 2
     assert snapshot("m")["vectors.npy"] == snapshot("alone")["vectors.npy"]
     assert listing() == ["alone", "m"]
+
+
+def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monkeypatch):
+    alone = w2vcli.train(planted, dim=8)
+    interrupt(planted, "m", 9, dim=8)
+    other = defaults._Recipe(lr=0.1, window=2, sample=1e-2, epochs=2)
+    monkeypatch.setitem(defaults._RECIPES, ("cbow", "negative"), other)
+    assert np.array_equal(w2vcli.train(planted, "m", dim=8, resume=True).matrix, alone.matrix)
+
+
+@pytest.mark.parametrize("then", [{"dim": 8, "window": 3}, {"dim": 9}])
+def test_another_run_takes_no_settings_from_a_checkpoint(planted, monkeypatch, then):
+    interrupt(planted, "m", 9, **then)
+    monkeypatch.setitem(defaults._RECIPES, ("cbow", "negative"), defaults._Recipe(0.1, epochs=1))
+    vectors = w2vcli.train(planted, "m", dim=8, resume=True)
+    assert np.array_equal(vectors.matrix, w2vcli.train(planted, dim=8).matrix)
 
 
 def test_resuming_with_another_thread_count(planted, caplog):

@@ -1,5 +1,6 @@
 """Checkpoints: the two matrices and a cursor, in one .npz file beside the model."""
 
+import contextlib
 import dataclasses
 import json
 import logging
@@ -7,12 +8,13 @@ import time
 import zipfile
 import zlib
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from w2vcli import files
-from w2vcli.config import Settings
+from w2vcli.config import OPTIONS, Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.errors import W2VError
 from w2vcli.training.loop import Cursor
@@ -25,6 +27,7 @@ _LARGEST_COST = 0.01  # of the run's time, unless the user sets the interval
 # These leave the result alone, or act on it only through what the fingerprints cover.
 _FREE_SETTINGS = {"threads", "resume", "checkpoint_every", "distributed", "vectors"}
 _FREE_SETTINGS |= {"encoding", "field", "vocab", "init"}
+_DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError)
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +84,7 @@ class Checkpoints:
                 saved = self._load()
             except _Unfit as unfit:
                 reason = str(unfit)
-            except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError):
+            except _DAMAGE:
                 reason = "it is damaged"
             else:
                 log.info(
@@ -104,7 +107,7 @@ class Checkpoints:
             state = json.loads(archive.read("state.json"))
             if state["format"] > FORMAT:
                 raise _Unfit(f"its format {state['format']} needs a newer w2vcli")
-            if differences := self._differences(state["run"]):
+            if differences := _differences(state["run"], self._run):
                 raise _Unfit(f"it has {', '.join(differences)}")
             cursor = Cursor(**state["cursor"])
             if archive.testzip():  # before the matrices are touched, so that a fresh start is clean
@@ -114,28 +117,47 @@ class Checkpoints:
                     read_npy_into(member, getattr(self._weights, name))
             return cursor
 
-    def _differences(self, theirs: dict[str, Any]) -> list[str]:
-        ours = self._run
-        found = [
-            f"{name} {value} (now {ours['settings'][name]})"
-            for name, value in theirs["settings"].items()
-            if ours["settings"].get(name, value) != value
-        ]
-        in_order = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
-        if ours["vocabulary"] != theirs["vocabulary"] or not in_order:
-            found.insert(0, "another corpus or vocabulary")
-        return found + ["another --init model"] * (ours["start"] != theirs["start"])
-
     @cached_property
     def _run(self) -> dict[str, Any]:
-        """What makes this run the same as another."""
-        settings, corpus = self._settings, self._corpus
-        return {
-            "settings": {k: v for k, v in settings.as_json().items() if k not in _FREE_SETTINGS},
-            "vocabulary": zlib.crc32(corpus.vocabulary.text),
-            "text": None if settings.distributed else zlib.crc32(np.asarray(corpus.ids).data),
-            "start": self._start,
+        return _identity(self._settings, self._corpus, self._start)
+
+
+def settings_to_resume(path: Path, settings: Settings, corpus: Corpus, start: int) -> Settings:
+    """A run keeps the automatic values that it began with, even if this release has better ones."""
+    with contextlib.suppress(OSError, W2VError, *_DAMAGE), zipfile.ZipFile(path) as archive:
+        theirs = json.loads(archive.read("state.json"))["run"]
+        automatic = {
+            name: option.convert(name, theirs["settings"][name])
+            for name, option in OPTIONS.items()
+            if option.automatic and name not in {*_FREE_SETTINGS, *theirs.get("given", ())}
         }
+        kept = settings.with_defaults(**automatic)
+        if kept != settings and not _differences(theirs, _identity(kept, corpus, start)):
+            return kept
+    return settings
+
+
+def _identity(settings: Settings, corpus: Corpus, start: int) -> dict[str, Any]:
+    """What makes a run the same as another."""
+    return {
+        "settings": {k: v for k, v in settings.as_json().items() if k not in _FREE_SETTINGS},
+        "given": sorted(settings.given),
+        "vocabulary": zlib.crc32(corpus.vocabulary.text),
+        "text": None if settings.distributed else zlib.crc32(np.asarray(corpus.ids).data),
+        "start": start,
+    }
+
+
+def _differences(theirs: dict[str, Any], ours: dict[str, Any]) -> list[str]:
+    found = [
+        f"{name} {value} (now {ours['settings'][name]})"
+        for name, value in theirs["settings"].items()
+        if ours["settings"].get(name, value) != value
+    ]
+    in_order = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
+    if ours["vocabulary"] != theirs["vocabulary"] or not in_order:
+        found.insert(0, "another corpus or vocabulary")
+    return found + ["another --init model"] * (ours["start"] != theirs["start"])
 
 
 class _Unfit(Exception):

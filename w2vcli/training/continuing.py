@@ -1,6 +1,7 @@
 """`--init`: going on from a trained model, or from another tool's vectors, on new text."""
 
 import zlib
+from functools import cached_property
 
 import numpy as np
 
@@ -44,6 +45,7 @@ class Start:
         notes = self._model.notes()
         return self._model.vectors.vocabulary, notes.phrases if notes else []
 
+    @cached_property
     def checksum(self) -> int:
         checksum = 0
         for block in row_blocks(self._input):

@@ -21,7 +21,7 @@ from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.team import Team
 from w2vcli.training import defaults
-from w2vcli.training.checkpoint import Checkpoints
+from w2vcli.training.checkpoint import Checkpoints, settings_to_resume
 from w2vcli.training.continuing import Start
 from w2vcli.training.hierarchical import huffman_tree
 from w2vcli.training.hot_rows import hot_row_count
@@ -57,6 +57,11 @@ def train(job: Job, progress: Progress, team: Team, tests: Sequence[Path] = ()) 
         inherited = start.inheritance() if start else None
         corpus = read_corpus(sources, settings, near, progress, team, inherited)
         settings = defaults.resolve(settings, corpus.counts)
+        if destination and settings.resume:
+            checksum = start.checksum if start else 0
+            settings = settings_to_resume(destination.checkpoint, settings, corpus, checksum)
+        # Every process keeps its own number of threads.
+        settings = dataclasses.replace(team.decide(lambda: settings), threads=settings.threads)
         log.info("%s", _describe(settings))
         run = _Run(corpus, settings, start, destination, team)
         with held_signals() as signals:
@@ -86,7 +91,7 @@ class _Run:
 
         self.checkpoints = None
         if destination:
-            checksum = start.checksum() if start else 0
+            checksum = start.checksum if start else 0
             self.checkpoints = Checkpoints(destination, settings, corpus, self.weights, checksum)
             self.cursor = self.checkpoints.restore(self.cursor)
         self.cursor = team.decide(lambda: self.cursor)
@@ -98,8 +103,10 @@ class _Run:
         settings, cursor, checkpoints = self.settings, self.cursor, self.checkpoints
         rank = self.team.rank
         schedule = Schedule(cursor.chunks, settings.epochs, settings.lr, settings.seed, rank)
+        # An overflow shows in the loss, so NumPy need not warn of it.
+        pool = ThreadPoolExecutor(settings.threads, initializer=np.seterr, initargs=("ignore",))
         # Our own threads fill the cores, and those of BLAS would only get in their way.
-        with ThreadPoolExecutor(settings.threads) as pool, threadpool_limits(1):
+        with pool, threadpool_limits(1):
             trainer = self.team.join(self._trainer(pool), self.weights, cursor.chunks)
             loop = Loop(
                 trainer,

@@ -1,4 +1,4 @@
-"""The model folder: its files, and how they are written and opened. docs/files.md lists them."""
+"""The model folder: its files, and how they are written and opened. docs/vectors.md lists them."""
 
 import contextlib
 import json
