@@ -64,6 +64,15 @@ def test_the_default_softmax_converges_on_zipfian_text(model):
     assert losses[-1] < history("m")[-1]["loss"] + 0.02
 
 
+@MODELS
+def test_the_default_softmax_survives_a_passage_that_repeats_a_few_words(model):
+    table = "\n".join(["a500 b501 a500 c502 a500 b501 d503"] * 150)
+    corpus = write("c.txt", f"{zipf_text(60_000, words=600)}\n{table}")
+    w2vcli.train(corpus, "m", model=model, loss="softmax", dim=32, epochs=3)
+    losses = [epoch["loss"] for epoch in history("m")]
+    assert losses == sorted(losses, reverse=True) and losses[0] < np.log(600)
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_every_token_of_a_long_line_is_trained_once_an_epoch(threads):
     corpus = write("c.txt", planted_text(50_000).replace("\n", " "))

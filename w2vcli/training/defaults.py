@@ -23,15 +23,13 @@ class _Recipe(NamedTuple):
 _TUNED_TOKENS = 17e6
 _RECIPES = {
     ("cbow", "negative"): _Recipe(lr=0.25, window=10, sample=3e-5, epochs=13),
-    ("cbow", "hierarchical"): _Recipe(lr=0.15, window=8),
-    ("cbow", "softmax"): _Recipe(lr=0.1, epochs=3),
+    ("cbow", "hierarchical"): _Recipe(lr=0.1, window=12, sample=3e-4, epochs=10),
+    ("cbow", "softmax"): _Recipe(lr=0.2, epochs=3),
     ("skipgram", "negative"): _Recipe(lr=0.03, epochs=16),
-    ("skipgram", "hierarchical"): _Recipe(lr=0.025),
+    ("skipgram", "hierarchical"): _Recipe(lr=0.025, window=8),
     ("skipgram", "softmax"): _Recipe(lr=0.025, epochs=3),
 }
-# A softmax batch sums the updates of its most frequent word. Their number times the rate may reach
-# this: above it the loss was worse, and at twice as much training diverged.
-_SAFE_STEP = 1.0
+_USUAL_STEP = 1.0  # under softmax.LARGEST_STEP, so that few batches have to be split
 
 
 def resolve(settings: Settings, counts: np.ndarray) -> Settings:
@@ -52,7 +50,7 @@ def resolve(settings: Settings, counts: np.ndarray) -> Settings:
         return settings.with_defaults(threads=1) if tokens < SMALL_CORPUS else settings
 
     seen = counts * keep_probabilities(counts, settings.sample)
-    safe = _SAFE_STEP / (summed * seen.max() / seen.sum())  # rate * batch size
+    safe = _USUAL_STEP / (summed * seen.max() / seen.sum())  # rate * batch size
     batch = np.clip(min(safe / settings.lr, seen.sum() / 200), 1, 256)
     settings = settings.with_defaults(batch_size=2 ** int(np.log2(batch)))
     return settings.with_defaults(lr=_rounded(min(settings.lr, safe / settings.batch_size)))

@@ -23,6 +23,8 @@ from w2vcli.training.schedule import Round
 from w2vcli.training.weights import Weights
 from w2vcli.training.windows import Text, Windows, find_windows
 
+# A batch sums a word's updates. Their number times the rate may reach this; at 3 it diverged.
+LARGEST_STEP = 1.5
 SCORES_WORTH_A_THREAD = 2**17
 SCORES_IN_A_BLOCK = 2**20
 MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
@@ -130,12 +132,20 @@ class SoftmaxTrainer:
         for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
             count = find_windows(self._text, chunk, work.key, self._windows)
             for start in range(0, count, size):
-                stop = min(start + size, count)
-                batch = make_batch(self._windows, start, stop, self._settings.model == "cbow")
-                work.losses[k] += softmax_step(
-                    weights.input, weights.output, batch, rate, self._plan
-                )
-                work.predictions[k] += int(batch.t.sum())
+                for batch in self._safe_batches(start, min(start + size, count), rate):
+                    work.losses[k] += softmax_step(
+                        weights.input, weights.output, batch, rate, self._plan
+                    )
+                    work.predictions[k] += int(batch.t.sum())
+
+    def _safe_batches(self, start: int, stop: int, rate: float) -> Iterator[Batch]:
+        """These windows as one batch, or in parts if a passage keeps repeating a word."""
+        batch = make_batch(self._windows, start, stop, self._settings.model == "cbow")
+        if stop - start == 1 or rate * batch.t.sum(axis=0).max() <= LARGEST_STEP:
+            yield batch
+        else:
+            yield from self._safe_batches(start, (start + stop) // 2, rate)
+            yield from self._safe_batches((start + stop) // 2, stop, rate)
 
     def flush(self) -> None:
         """Every step writes to the shared matrices."""
