@@ -43,7 +43,7 @@ def test_any_buffer_size_gives_the_plain_result(
         mock.patch.multiple(
             text, READ_BYTES=read_bytes, BLOCK_BYTES=block_bytes, SAMPLED_CHARACTERS=1
         ),
-        mock.patch.object(scanner, "MAX_REMEMBERED_RUNS", 5),
+        mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
     ):
         corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads)
     expected = plain_lines(content, tokenizer)

@@ -16,7 +16,8 @@ from w2vcli.corpus.table import BREAK, Table, grown
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
 from w2vcli.jit import kernel
 
-MAX_REMEMBERED_RUNS = 2**21
+# To save memory we forget the runs once they are half as many as the tokens, within these bounds.
+REMEMBERED_RUNS = 600_000, 2**21
 _MAX_SPLITTERS = 4  # decoding is serial, and cannot feed more
 
 
@@ -50,7 +51,7 @@ def scan(blocks: Iterable[bytes], settings: Settings, tally: Tally) -> Iterator[
 
     def resolve(size: int, runs: Table, run_ids: np.ndarray) -> np.ndarray:
         nonlocal known
-        if known.runs.size > MAX_REMEMBERED_RUNS:
+        if known.runs.size > np.clip(tally.tokens.size // 2, *REMEMBERED_RUNS):
             known = _KnownRuns(tally, settings.tokenizer)
         if "tokenizer" not in settings.given:
             tally.id_sample.update(_sample(runs, run_ids))
