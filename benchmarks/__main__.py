@@ -6,7 +6,7 @@ from benchmarks.bench import HEADER, W2VCLI, Bench
 from benchmarks.measure import measure
 from w2vcli.machine import usable_cores
 
-QUICK = "cbow, classic|skipgram, 1 epoch|1 MB|vocab, (words|whitespace)$"
+QUICK = "cbow, classic|skipgram, 50 d|1 MB|vocab, (words|whitespace)$"
 QUICK += "|(similar|export|import), trained"
 
 parser = argparse.ArgumentParser(

@@ -23,10 +23,11 @@ class Cost:
 
 def measure(command: list[object], repeats: int = 1) -> Cost:
     """The run with the median time."""
-    costs = sorted(
-        (_once(list(map(str, command))) for _ in range(repeats)), key=lambda c: c.seconds
-    )
-    return costs[repeats // 2]
+    return median([_once(list(map(str, command))) for _ in range(repeats)])
+
+
+def median(costs: list[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
 def _once(command: list[str]) -> Cost:

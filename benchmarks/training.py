@@ -1,5 +1,6 @@
 """Training, from the classic settings, with one factor changed at a time."""
 
+import itertools
 import json
 import shutil
 import sys
@@ -8,7 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.bench import GENSIM, W2VCLI, Bench
-from benchmarks.measure import Cost, measure
+from benchmarks.measure import Cost, measure, median
+
+SEEDS = (1, 2, 3)
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,7 @@ class Case:
     loss: str = "negative"
     dim: int = 100
     negative: int = 5
-    epochs: int = (
-        1  # for the factors, as the peers are slow; it counts our start-up five times over
-    )
+    epochs: int = 1  # as the peers are slow; it counts our start-up five times over
     threads: int | None = None
     corpus: str = ""
     fasttext: bool = False
@@ -48,6 +49,9 @@ def run(bench: Bench) -> None:
                 _compare(
                     bench, name, replace(case, model=model, threads=case.threads or bench.threads)
                 )
+    for model in ("cbow", "skipgram"):
+        if bench.wants(name := f"{model}, threads"):
+            _threads(bench, name, model)
     for preset in ("cbow", "skipgram", "fast", "best"):
         if bench.wants(name := f"preset {preset}"):
             _preset(bench, name, preset)
@@ -74,7 +78,7 @@ def _compare(bench: Bench, name: str, case: Case) -> None:
     names = ("model", "loss", "dim", "negative", "epochs", "threads")
     flags = ["--config=classic", *(f"--{key}={getattr(case, key)}" for key in names)]
     runs = [_train(bench, case.corpus, *flags)]
-    if case.epochs == 5 and runs[0][0].seconds < 22:  # short enough for a busy moment to matter
+    if runs[0][0].seconds < 25:  # short enough for a busy moment to matter
         runs += [_train(bench, case.corpus, *flags) for _ in range(2)]
     ours, training = sorted(runs, key=lambda run: run[0].seconds)[len(runs) // 2]
     spread = " ".join(f"{cost.seconds:.1f}" for cost, _ in runs)
@@ -103,19 +107,30 @@ def _compare(bench: Bench, name: str, case: Case) -> None:
         bench.report(name, "fastText", theirs, ours, scores("f.vec"))
 
 
+def _threads(bench: Bench, name: str, model: str) -> None:
+    """Training alone on 1, 2, 4... threads. They take turns, so that a busy minute hits all."""
+    counts = sorted({min(2**power, bench.threads) for power in range(11)})
+    runs: dict[int, list[Cost]] = {count: [] for count in counts}
+    scores: dict[int, list[list[float]]] = {count: [] for count in counts}
+    for seed, count in itertools.product(SEEDS, counts):
+        flags = ["--config=classic", f"--model={model}", f"--threads={count}", f"--seed={seed}"]
+        cost, training = _train(bench, "", *flags)
+        runs[count].append(replace(cost, seconds=training))
+        scores[count].append(bench.scores(bench.folder / "m"))
+    for count in counts:
+        cost, mean = median(runs[count]), np.mean(scores[count], axis=0).tolist()
+        note = f"(training alone, {median(runs[1]).seconds / cost.seconds:.2f}× one thread)"
+        bench.report(f"{name}: {count}", "w2vcli", cost, None, mean, note)
+
+
 def _preset(bench: Bench, name: str, preset: str) -> None:
     costs, scores = [], []
-    for seed in (1, 2, 3):
-        costs.append(
-            _train(bench, "", f"--config={preset}", f"--seed={seed}", f"--threads={bench.threads}")[
-                0
-            ]
-        )
+    for seed in SEEDS:
+        flags = [f"--config={preset}", f"--seed={seed}", f"--threads={bench.threads}"]
+        costs.append(_train(bench, "", *flags)[0])
         scores.append(bench.scores(bench.folder / "m"))
-    median = sorted(costs, key=lambda cost: cost.seconds)[1]
-    bench.report(
-        name, "w2vcli", median, None, np.mean(scores, axis=0).tolist(), "(mean of 3 seeds)"
-    )
+    mean = np.mean(scores, axis=0).tolist()
+    bench.report(name, "w2vcli", median(costs), None, mean, f"(mean of {len(SEEDS)} seeds)")
 
 
 def _softmax(bench: Bench, name: str, model: str) -> None:
