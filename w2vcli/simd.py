@@ -212,12 +212,19 @@ def add(builder: Any, kinds: Any, rows: Any, d: Any, block: Any) -> None:
         builder.store(builder.fadd(block[i % len(block)], old, flags=_FUSE), place, align=4)
 
 
-@_instruction(lambda rows, d: types.void)
-def prefetch(builder: Any, kinds: Any, rows: Any, d: Any) -> None:
-    """Start fetching the rows' cache line at column d. To fetch it for writing was slower."""
-    for row in rows:
-        place = builder.bitcast(builder.gep(row, [d]), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _I32(0), _I32(3), _I32(1))
+def _prefetcher(to_write: bool) -> Any:
+    @_instruction(lambda rows, d: types.void)
+    def prefetch(builder: Any, kinds: Any, rows: Any, d: Any) -> None:
+        for row in rows:
+            place = builder.bitcast(builder.gep(row, [d]), cgutils.voidptr_t)
+            hints = _I32(int(to_write)), _I32(3), _I32(1)
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, *hints)
+
+    return prefetch
+
+
+# These start fetching the rows' cache line at column d. To write, a core takes it from all others.
+prefetch, prefetch_to_write = _prefetcher(to_write=False), _prefetcher(to_write=True)
 
 
 # Arithmetic

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.jit import inline, kernel
-from w2vcli.simd import LANES, load, prefetch, rows, steps, store
+from w2vcli.simd import LANES, load, prefetch_to_write, rows, steps, store
 from w2vcli.training.merging import Stiffness, add_merged, rows_due
 from w2vcli.training.weights import aligned_zeros
 
@@ -72,7 +72,7 @@ def merge_hot_rows(matrices: np.ndarray, hot: HotRows, count: int) -> None:
             old = rows(hot.merged[side], (row,))
             for d in steps(width, LANES):
                 store(own, d, load(own, d) - load(old, d))
-                prefetch(rows(matrices[side], (row + 3,)), d)  # it is in another core's cache
+                prefetch_to_write(rows(matrices[side], (row + 3,)), d)  # from another core
             pull = hot.stiffness.updates[side, row] * (hot.clock[1] - hot.merged_at[row])
             add_merged(shared, own, hot.stiffness, side, pull, hot.threads, spare)
             for d in steps(width, LANES):
