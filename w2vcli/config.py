@@ -119,7 +119,7 @@ class Settings:
         0.0, float, "Subsample words above this frequency; 0 keeps all.", 0, 1, automatic=True
     )
     batch_size: int = _setting(
-        1, int, "Windows in one step of the exact softmax.", 1, 8192, automatic=True
+        1, int, "Most windows in a step of the exact softmax.", 1, 8192, automatic=True
     )
     seed: int = _setting(1, int, "Seed of all randomness.", 0, 2**32 - 1)
     init: Path | None = _setting(None, Path, "Start from this model or vector file.")

@@ -24,7 +24,7 @@ _TUNED_TOKENS = 17e6
 _RECIPES = {
     ("cbow", "negative"): _Recipe(lr=0.25, window=10, sample=3e-5, epochs=13),
     ("cbow", "hierarchical"): _Recipe(lr=0.1, window=12, sample=3e-4, epochs=10),
-    ("cbow", "softmax"): _Recipe(lr=0.2, epochs=3),
+    ("cbow", "softmax"): _Recipe(lr=0.1, epochs=3),
     ("skipgram", "negative"): _Recipe(lr=0.03, epochs=16),
     ("skipgram", "hierarchical"): _Recipe(lr=0.025, window=8),
     ("skipgram", "softmax"): _Recipe(lr=0.025, epochs=3),

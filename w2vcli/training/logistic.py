@@ -61,11 +61,13 @@ def descend(hidden: Hidden, layer: Layer, window: int, rate: np.float32, next_in
     """One step of gradient descent for one window."""
     first = layer.targets.first_tile[np.uint64(window)]
     tiles = layer.targets.first_tile[np.uint64(window + 1)] - first
+    # Forward: the scores and their errors.
     for t in steps(tiles, 1):
         signs = load(rows(layer.targets.signs, (first + t,)), 0)
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
         _find_errors(0, hidden.size, layer, signs, t * LANES, rate)
-    # A tile may be updated only once no other needs the old values of its rows.
+    # Backward. The first `apart` tiles make the two updates in separate passes: several h do not
+    # fit in the registers, and a later tile may still need the old value of a repeated row.
     apart = tiles if hidden.size > 1 else (tiles - 1) * layer.rows_repeat
     for t in steps(tiles, 1):
         outputs, column = _tile(layer, first + t), t * LANES
