@@ -4,7 +4,7 @@ from pathlib import Path
 from benchmarks import commands, picture, training
 from benchmarks.bench import HEADER, W2VCLI, Bench
 from benchmarks.measure import measure
-from w2vcli.machine import usable_cores
+from w2vcli.system.machine import usable_cores
 
 QUICK = "cbow, classic|skipgram, 50 d|1 MB|vocab, (words|whitespace)$"
 QUICK += "|(similar|export|import), trained"

@@ -9,9 +9,9 @@ import numpy as np
 import w2vcli
 from benchmarks.bench import GENSIM, W2VCLI, Bench
 from benchmarks.measure import measure
-from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.vectors.exporting import export
-from w2vcli.vectors.folder import Model
+from w2vcli.store.exporting import export
+from w2vcli.store.folder import Model
+from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors.questions import Analogies, read_questions
 
 QUERIES, TIMED_IN_GENSIM = 10_000, 200
@@ -73,10 +73,8 @@ def _prepare(bench: Bench, label: str) -> tuple[Path, Path]:
     else:
         words, dim = (int(n.replace(",", "")) for n in label.split(" × "))
         matrix = np.random.default_rng(0).standard_normal((words, dim), np.float32) / 4
-        vectors = w2vcli.Vectors(
-            Vocabulary.of(map("w{}".format, range(words)), [0] * words), matrix
-        )
-        export(vectors, Model(common, vectors, {}, {}), ours, "model")
+        vocabulary = Vocabulary.of(map("w{}".format, range(words)), [0] * words)
+        export(Model(common, vocabulary, matrix), ours, "model")
     measure([*W2VCLI, "export", ours, "-o", common])
     measure([*GENSIM, "convert", common, theirs])
     return ours, theirs

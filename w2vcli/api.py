@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from w2vcli.store.folder import open_model
 from w2vcli.vectors.embeddings import Vectors
-from w2vcli.vectors.folder import open_model
 
 __all__ = ["Vectors", "load", "train"]
 StrPath = str | os.PathLike[str]
@@ -14,7 +14,7 @@ StrPath = str | os.PathLike[str]
 
 def load(path: StrPath) -> Vectors:
     """Open a model folder (memory-mapped), or a word2vec, GloVe or fastText .vec file."""
-    return open_model(Path(path)).vectors
+    return Vectors.of(open_model(Path(path)))
 
 
 def train(

@@ -40,7 +40,7 @@ def test_phrases_are_those_of_plain_npmi_joined_from_the_left(lines):
             joined.append(f"{joined.pop()}_{word}" if is_second else word)
 
     corpus = read(write("c.txt", "\n".join(map(" ".join, lines))), phrases=True)
-    assert set(corpus.notes.phrases) == phrases >= {("new", "york"), ("hong", "kong")}
+    assert set(corpus.tokenization.phrases) == phrases >= {("new", "york"), ("hong", "kong")}
     assert as_lines(corpus) == expected
     found = dict(zip(corpus.vocabulary.words, corpus.vocabulary.counts, strict=True))
     assert found == Counter(itertools.chain(*expected))

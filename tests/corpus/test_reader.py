@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 import w2vcli
-from w2vcli import machine
 from w2vcli.corpus import scanner, table, text
 from w2vcli.errors import W2VError
+from w2vcli.system import machine
 
 PIECES = [
     *"abAB1é.,'-_ \t\n\r\u0301\u00a0\u2019\ufeff\u00adΣ語😀\x01",

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.vectors.folder import open_model
+from w2vcli.store.folder import open_model
 from w2vcli.vectors.predict import predict
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -168,7 +168,7 @@ def test_a_diverged_run_leaves_the_earlier_model(planted, loss):
 
 
 def test_a_model_too_large_is_refused(planted, monkeypatch):
-    monkeypatch.setattr("w2vcli.machine.free_memory", lambda: 5 * 10**6)
+    monkeypatch.setattr("w2vcli.system.machine.free_memory", lambda: 5 * 10**6)
     with pytest.raises(W2VError, match=r"10,000 dimensions needs 8 MB.*--dim.*--max-vocab"):
         w2vcli.train(write("c.txt", planted_text(3000)), dim=10_000)
 

@@ -3,8 +3,8 @@ import pytest
 from helpers import group_purity, planted_text, run, write
 
 import w2vcli
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import SettingsError
+from w2vcli.store.vocabulary import Vocabulary
 
 WORDS = [f"{group}{member}" for group in "abcdefgh" for member in range(10)]
 

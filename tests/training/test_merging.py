@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from w2vcli.simd import LANES
-from w2vcli.training.distributed.replica import Copies, merge_rows
+from w2vcli.cluster.replica import Copies, merge_rows
+from w2vcli.system.simd import LANES
 from w2vcli.training.logistic import TILE
 from w2vcli.training.merging import StiffnessMeter
 from w2vcli.training.weights import Weights, aligned_zeros

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2vcli
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
+from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors import search
 from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.expressions import parse_query

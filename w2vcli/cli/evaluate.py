@@ -13,7 +13,7 @@ _MEASURES = ("3cosadd", "3cosmul", "spearman", "pearson")
 
 @click.command("evaluate")
 @model_argument
-@click.argument("tests", nargs=-1, required=True, type=PATH, metavar="FILE...")
+@click.argument("eval_files", nargs=-1, required=True, type=PATH, metavar="FILE...")
 @click.option(
     "--limit",
     type=COUNT,
@@ -22,7 +22,7 @@ _MEASURES = ("3cosadd", "3cosmul", "spearman", "pearson")
     help="Use only this many of the most frequent words.",
 )
 @json_option
-def command(model: Path, tests: tuple[Path, ...], limit: int, as_json: bool) -> None:
+def command(model: Path, eval_files: tuple[Path, ...], limit: int, as_json: bool) -> None:
     """Score vectors on analogies and word pairs.
 
     A FILE has lines of `a b c d` (a is to b as c is to d), or of `word word score`.
@@ -31,7 +31,7 @@ def command(model: Path, tests: tuple[Path, ...], limit: int, as_json: bool) -> 
     Example:
       w2vcli evaluate model questions-words.txt wordsim353.tsv
     """
-    questions = [read_questions(path) for path in tests]
+    questions = [read_questions(path) for path in eval_files]
     evaluator = Evaluator(load(model), limit)
     results = [evaluator.score(test) for test in questions]
     if as_json:

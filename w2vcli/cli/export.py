@@ -5,8 +5,8 @@ import click
 
 from w2vcli.cli.messages import quiet_option
 from w2vcli.cli.output import COUNT, PATH, model_argument
-from w2vcli.vectors.exporting import FORMATS, export, select
-from w2vcli.vectors.folder import open_model
+from w2vcli.store.exporting import FORMATS, export, select
+from w2vcli.store.folder import open_model
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,6 @@ def command(
       w2vcli export model -o vectors.txt
       w2vcli export glove.txt.gz -o glove --format model
     """
-    source = open_model(model)
-    vectors = select(source, kind, normalize, limit)
-    written = export(vectors, source, output, file_format)
-    log.info("wrote %s words to %s", f"{len(vectors):,}", " and ".join(map(str, written)))
+    selected = select(open_model(model), kind, normalize, limit)
+    written = export(selected, output, file_format)
+    log.info("wrote %s words to %s", f"{len(selected.matrix):,}", " and ".join(map(str, written)))

@@ -8,7 +8,7 @@ import click
 
 from w2vcli.cli.messages import quiet_option
 from w2vcli.cli.output import PATH, json_option
-from w2vcli.config import OPTIONS, Job, Settings, preset_names
+from w2vcli.config import OPTIONS, Job, ReadingSettings, Settings, preset_names
 from w2vcli.errors import SettingsError
 
 
@@ -35,7 +35,7 @@ def job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
             metavar="FILE",
             help=f"A YAML file, or a preset: {', '.join(preset_names())}.",
         ),
-        *(_flag(name) for name, option in OPTIONS.items() if option.reading or not reading_only),
+        *(_flag(name) for name in OPTIONS if hasattr(ReadingSettings, name) or not reading_only),
         json_option,
         quiet_option,
     ]

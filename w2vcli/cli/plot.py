@@ -4,7 +4,8 @@ import click
 
 from w2vcli.cli.output import PATH, model_argument, typed_word
 from w2vcli.errors import SettingsError
-from w2vcli.vectors.folder import open_model
+from w2vcli.store.folder import open_model
+from w2vcli.vectors.embeddings import Vectors
 
 
 @click.command("plot")
@@ -30,5 +31,5 @@ def command(model: Path, words: tuple[str, ...], output: Path, n: int, loss: boo
 
     opened = open_model(model)
     plots.save(
-        plots.loss_curve(opened) if loss else plots.word_map(opened.vectors, words, n), output
+        plots.loss_curve(opened) if loss else plots.word_map(Vectors.of(opened), words, n), output
     )

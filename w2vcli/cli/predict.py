@@ -12,7 +12,7 @@ from w2vcli.cli.output import (
     print_rows,
     typed_word,
 )
-from w2vcli.vectors.folder import open_model
+from w2vcli.store.folder import open_model
 from w2vcli.vectors.predict import predict
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def command(model: Path, text: tuple[str, ...], n: int, as_json: bool) -> None:
     opened = open_model(model)
     probabilities = predict(opened, " ".join(text))
     best = (-probabilities).argsort(kind="stable")[:n]
-    ranked = [(opened.vectors.vocabulary.word(row), float(probabilities[row])) for row in best]
+    ranked = [(opened.vocabulary.word(row), float(probabilities[row])) for row in best]
     if estimate := opened.settings["loss"] == "negative":
         log.info("these are estimates: negative sampling does not learn exact probabilities")
     if as_json:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from w2vcli import files, load
+from w2vcli import load
 from w2vcli.cli.output import (
     COUNT,
     PATH,
@@ -16,6 +16,7 @@ from w2vcli.cli.output import (
     typed_word,
 )
 from w2vcli.errors import SettingsError, W2VError
+from w2vcli.system.reading import read_lines
 from w2vcli.vectors.embeddings import Neighbour, Query, Vectors
 from w2vcli.vectors.expressions import parse_query
 
@@ -86,7 +87,7 @@ def _answer_batch(vectors: Vectors, path: Path, n: int, limit: int | None, as_js
 
     def queries() -> Iterator[tuple[str, Query]]:
         nonlocal failures
-        for number, line in enumerate(files.read_lines(path), 1):
+        for number, line in enumerate(read_lines(path), 1):
             try:
                 if line := line.strip(" \t"):
                     yield line, parse_query(line, vectors)

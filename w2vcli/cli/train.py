@@ -18,9 +18,9 @@ log = logging.getLogger(__name__)
 @click.command("train")
 @job_options("The model folder to write.", reading_only=False)
 @click.option(
-    "--eval", "tests", type=PATH, multiple=True, help="Score on this file after each epoch."
+    "--eval", "eval_files", type=PATH, multiple=True, help="Score on this file after each epoch."
 )
-def command(tests: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
+def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
     """Train word vectors.
 
     CORPUS is any number of text files, compressed files, folders, or - for standard input.
@@ -32,12 +32,12 @@ def command(tests: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
     """
     job = Job.create(**arguments)
     output = required_output(job)
+    from w2vcli.store.folder import open_model
     from w2vcli.training.launch import launch
-    from w2vcli.vectors.folder import open_model
 
     try:
         with ShownProgress() as progress:
-            vectors = launch(job, progress, tests)
+            vectors = launch(job, progress, eval_files)
     except Interrupted as stop:
         again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.settings.resume)]
         log.warning("%s\nto go on, run: %s", stop, shlex.join(again))

@@ -13,14 +13,16 @@ import numpy as np
 from w2vcli.corpus.scanner import Tally
 from w2vcli.corpus.stream import spill
 from w2vcli.corpus.table import BREAK
-from w2vcli.corpus.vocabulary import Phrase
-from w2vcli.jit import kernel
+from w2vcli.store.tokenization import Phrase
+from w2vcli.system.jit import kernel
 
 NPMI_THRESHOLD = 0.5
 MIN_PAIR_COUNT = 5  # below it, chance alone gives two rare words a high score
 
 
-def learn_phrases(tally: Tally, ids: np.ndarray, min_count: int, near: Path | None) -> list[Phrase]:
+def learn_phrases(
+    tally: Tally, ids: np.ndarray, min_count: int, scratch_folder: Path | None
+) -> list[Phrase]:
     """Group the text by first word, then count each word's followers: exact, with no pair table."""
     min_count = max(min_count, MIN_PAIR_COUNT)
     counts = tally.counts[: tally.tokens.size].copy()
@@ -29,7 +31,7 @@ def learn_phrases(tally: Tally, ids: np.ndarray, min_count: int, near: Path | No
     counts[counts < min_count] = 0
     starts, room = np.cumsum(counts) - counts, int(counts.sum())
     block = np.zeros(2**20, np.int32)
-    followers = spill((block[: room - at] for at in range(0, room, len(block))), near)
+    followers = spill((block[: room - at] for at in range(0, room, len(block))), scratch_folder)
     ends = starts.copy()
     _group_followers(ids, counts, ends, followers)
     _keep_phrases(followers, starts, ends, counts, np.zeros_like(counts), total, min_count)

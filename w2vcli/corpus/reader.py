@@ -7,45 +7,83 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli import files
 from w2vcli.config import Job, Settings
-from w2vcli.corpus.choice import Choice, Statistics, choose_vocabulary
 from w2vcli.corpus.phrases import join_phrases, learn_phrases
 from w2vcli.corpus.scanner import Tally, scan
+from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
 from w2vcli.corpus.sources import Source, find_sources
-from w2vcli.corpus.stream import DROPPED, renumber, spill
+from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.corpus.text import read_blocks
-from w2vcli.corpus.vocabulary import Notes, Phrase, Vocabulary, notes_path, read_word_list
 from w2vcli.errors import W2VError
-from w2vcli.machine import usable_cores
 from w2vcli.progress import Progress
-from w2vcli.team import Team
+from w2vcli.store.folder import Model
+from w2vcli.store.names import refuse_overwriting_model
+from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
+from w2vcli.store.vocabulary import Vocabulary, read_word_list
+from w2vcli.system.machine import usable_cores
+from w2vcli.system.reading import STANDARD_STREAM
+from w2vcli.system.writing import refuse_overwriting, writing
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class ScannedText:
+    """Text as token ids, before a vocabulary has been chosen."""
+
+    tally: Tally
+    ids: np.ndarray
+    tokenization: Tokenization
+
+    def as_rows(self, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+        """Renumber the text in place. Returns it, and how many of its lines have each length."""
+        token_ids = self.tally.ids_of(vocabulary.words)
+        rows = np.full(self.tally.tokens.size, DROPPED, np.int32)
+        rows[token_ids] = np.arange(len(token_ids))
+        line_lengths = np.zeros(LONG_LINE + 1, np.int64)
+        return self.ids[: renumber(self.ids, rows, line_lengths)], line_lengths
+
+
+@dataclass(frozen=True)
 class Corpus:
     vocabulary: Vocabulary
-    notes: Notes
-    ids: np.ndarray  # this process's text as vocabulary rows, with a BREAK after each line
-    counts: np.ndarray  # of each row in the whole corpus
+    tokenization: Tokenization
+    ids: np.ndarray  # the text as vocabulary rows, with a BREAK after each line
+    counts: np.ndarray  # of each row
+    line_lengths: np.ndarray  # how many lines have each length; the last counts longer ones too
     statistics: Statistics
+
+    @classmethod
+    def of(
+        cls,
+        chosen: ChosenVocabulary,
+        tokenization: Tokenization,
+        ids: np.ndarray,
+        line_lengths: np.ndarray,
+        settings: Settings,
+    ) -> "Corpus":
+        log.info("%s", chosen.statistics.summary())
+        if not line_lengths[2:].any():
+            raise W2VError(_no_windows(chosen.statistics, settings))
+        vocabulary = Vocabulary(chosen.vocabulary.text)  # without the cached strings
+        return cls(vocabulary, tokenization, ids, chosen.counts, line_lengths, chosen.statistics)
 
 
 def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
-    """Count the corpus, and write the vocabulary with its notes."""
+    """Count the corpus, and write the vocabulary with its tokenization."""
     settings = replace(job.settings, vocab=None).with_defaults(threads=usable_cores())
     sources = find_sources(job.corpus, [output, job.config])
-    files.refuse_overwriting(output, [source.path for source in sources])
-    files.refuse_overwriting_model(output)
-    with files.writing(output) as file:  # opened first, to fail before a long count
-        is_file = output != files.STANDARD_STREAM and (output.is_file() or not output.exists())
-        near = output.parent if is_file else None
+    refuse_overwriting([output], [source.path for source in sources])
+    refuse_overwriting_model(output)
+    with writing(output) as file:  # opened first, to fail before a long count
+        is_file = output != STANDARD_STREAM and (output.is_file() or not output.exists())
+        scratch_folder = output.parent if is_file else None
         tally, phrases = Tally(), list[Phrase]()
         blocks = _scan(sources, settings, tally, progress)
         if settings.phrases:
-            _, phrases = _find_phrases(tally, spill(blocks, near), [], settings, near)
+            _, phrases = _find_phrases(
+                tally, spill(blocks, scratch_folder), [], settings, scratch_folder
+            )
         else:
             sum(1 for _ in blocks)
         choice = choose_vocabulary(tally, settings)
@@ -53,42 +91,46 @@ def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
         file.write(choice.vocabulary.text)
         file.flush()
         if is_file:
-            with files.writing(notes_path(output)) as notes:
-                notes.write(Notes(settings.tokenizer, phrases).encode())
+            with writing(tokenization_path(output)) as tokenization:
+                tokenization.write(Tokenization(settings.tokenizer, phrases).encode())
     return choice.statistics
 
 
 def read_corpus(
     sources: list[Source],
     settings: Settings,
-    near: Path | None,
+    scratch_folder: Path | None,
     progress: Progress,
-    team: Team,
-    inherited: tuple[Vocabulary, list[Phrase]] | None = None,
+    inherited: Model | None = None,
 ) -> Corpus:
-    """Read a corpus for training. The words of an `inherited` vocabulary are all kept."""
-    old_vocabulary, phrases = inherited or (None, [])
-    fixed = None
-    if settings.vocab:
-        fixed, notes = read_word_list(settings.vocab), Notes.beside(settings.vocab)
-        _check_notes(notes, settings)
-        phrases = phrases + (notes.phrases if notes else [])
-    tally = Tally()
-    ids = spill(_scan(team.share(sources, settings), settings, tally, progress), near)
-    ids, phrases = _find_phrases(tally, ids, phrases, settings, near)
-    pooled = team.pool(tally)
-    choice: Choice = team.decide(lambda: choose_vocabulary(pooled, settings, fixed, old_vocabulary))
+    """Read a corpus for training. The words and phrases of an `inherited` model are all kept."""
+    scanned = scan_corpus(sources, settings, scratch_folder, progress, inherited)
+    chosen = choose_words(scanned.tally, settings, inherited)
+    return Corpus.of(chosen, scanned.tokenization, *scanned.as_rows(chosen.vocabulary), settings)
 
-    token_ids = tally.ids_of(choice.vocabulary.words)
-    rows = np.full(tally.tokens.size, DROPPED, np.int32)
-    rows[token_ids] = np.arange(len(token_ids))
-    length, lines = renumber(ids, rows)
-    log.info("%s", choice.statistics.summary())
-    if team.total(np.array([lines]))[0] == choice.counts.sum():
-        raise W2VError(_no_windows(choice.statistics, settings))
-    vocabulary = Vocabulary(choice.vocabulary.text)  # without the cached strings
-    notes = Notes(settings.tokenizer, phrases)
-    return Corpus(vocabulary, notes, ids[:length], choice.counts, choice.statistics)
+
+def scan_corpus(
+    sources: list[Source],
+    settings: Settings,
+    scratch_folder: Path | None,
+    progress: Progress,
+    inherited: Model | None = None,
+) -> ScannedText:
+    old = inherited.tokenization() if inherited else None
+    phrases = old.phrases if old else []
+    if settings.vocab:
+        fixed = Tokenization.beside(settings.vocab)
+        _check_tokenization(fixed, settings)
+        phrases = phrases + (fixed.phrases if fixed else [])
+    tally = Tally()
+    ids = spill(_scan(sources, settings, tally, progress), scratch_folder)
+    ids, phrases = _find_phrases(tally, ids, phrases, settings, scratch_folder)
+    return ScannedText(tally, ids, Tokenization(settings.tokenizer, phrases))
+
+
+def choose_words(tally: Tally, settings: Settings, inherited: Model | None) -> ChosenVocabulary:
+    fixed = read_word_list(settings.vocab) if settings.vocab else None
+    return choose_vocabulary(tally, settings, fixed, inherited.vocabulary if inherited else None)
 
 
 def _scan(
@@ -111,24 +153,28 @@ def _plain_size(sources: list[Source]) -> int | None:
 
 
 def _find_phrases(
-    tally: Tally, ids: np.ndarray, known: list[Phrase], settings: Settings, near: Path | None
+    tally: Tally,
+    ids: np.ndarray,
+    known: list[Phrase],
+    settings: Settings,
+    scratch_folder: Path | None,
 ) -> tuple[np.ndarray, list[Phrase]]:
     learn = settings.phrases and not settings.vocab
     phrases = sorted(
-        {*known, *(learn_phrases(tally, ids, settings.min_count, near) if learn else [])}
+        {*known, *(learn_phrases(tally, ids, settings.min_count, scratch_folder) if learn else [])}
     )
     if learn:
         log.info("found %s phrases", f"{len(phrases):,}")
     return (join_phrases(tally, ids, phrases) if phrases else ids), phrases
 
 
-def _check_notes(notes: Notes | None, settings: Settings) -> None:
-    if notes and notes.tokenizer != settings.tokenizer:
+def _check_tokenization(tokenization: Tokenization | None, settings: Settings) -> None:
+    if tokenization and tokenization.tokenizer != settings.tokenizer:
         raise W2VError(
-            f"{settings.vocab} was made with the {notes.tokenizer} tokenizer, not with "
-            f"{settings.tokenizer}: pass --tokenizer {notes.tokenizer}, or build it again"
+            f"{settings.vocab} was made with the {tokenization.tokenizer} tokenizer, not with "
+            f"{settings.tokenizer}: pass --tokenizer {tokenization.tokenizer}, or build it again"
         )
-    if settings.phrases and not (notes and notes.phrases):
+    if settings.phrases and not (tokenization and tokenization.phrases):
         log.warning("%s has no phrases: with --vocab, they come from build-vocab", settings.vocab)
 
 

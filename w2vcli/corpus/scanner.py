@@ -14,7 +14,7 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.table import BREAK, Table, grown
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
-from w2vcli.jit import kernel
+from w2vcli.system.jit import kernel
 
 # To save memory we forget the runs once they are half as many as the tokens, within these bounds.
 REMEMBERED_RUNS = 600_000, 2**21

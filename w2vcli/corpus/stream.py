@@ -8,21 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli import files
 from w2vcli.corpus.table import BREAK
-from w2vcli.jit import kernel
+from w2vcli.system.jit import kernel
+from w2vcli.system.writing import write_errors
 
 DROPPED = -2  # in a renumbering, a token outside the vocabulary
+LONG_LINE = 2**16  # words; to a window, a line this long is endless
 
 
-def spill(blocks: Iterable[np.ndarray], near: Path | None) -> np.ndarray:
+def spill(blocks: Iterable[np.ndarray], scratch_folder: Path | None) -> np.ndarray:
     """The int32 blocks end to end, mapped from a nameless file that cannot outlive the process.
 
     The file lies in TMPDIR if that is set, else near the output, as /tmp is often memory.
     """
-    folder = Path(os.environ.get("TMPDIR") or near or tempfile.gettempdir())
+    folder = Path(os.environ.get("TMPDIR") or scratch_folder or tempfile.gettempdir())
     what = f"a scratch file in {folder} (set TMPDIR to put it elsewhere)"
-    with files.write_errors(what), tempfile.TemporaryFile(dir=folder) as file:
+    with write_errors(what), tempfile.TemporaryFile(dir=folder) as file:
         for block in blocks:
             file.write(block.data)
         file.write(np.int32(BREAK).tobytes())
@@ -31,17 +32,18 @@ def spill(blocks: Iterable[np.ndarray], near: Path | None) -> np.ndarray:
 
 
 @kernel
-def renumber(ids: np.ndarray, rows: np.ndarray) -> tuple[int, int]:
-    """Turn token ids into vocabulary rows, in place.
+def renumber(ids: np.ndarray, rows: np.ndarray, line_lengths: np.ndarray) -> int:
+    """Turn token ids into vocabulary rows, in place, and count the lines of each length.
 
-    Dropped tokens and empty lines vanish. Returns the new length and the number of lines.
+    Dropped tokens and empty lines vanish. Returns the new length.
     """
-    length = lines = 0
-    previous = BREAK
+    length = line_start = 0
     for token in ids:
-        row = BREAK if token == BREAK else rows[token]
-        if row >= 0 or (row == BREAK and previous != BREAK):
-            ids[length] = previous = row
-            length += 1
-            lines += row == BREAK
-    return length, lines
+        if token != BREAK:
+            ids[length] = rows[token]
+            length += rows[token] != DROPPED
+        elif length > line_start:
+            line_lengths[min(length - line_start, LONG_LINE)] += 1
+            ids[length] = BREAK
+            length = line_start = length + 1
+    return length

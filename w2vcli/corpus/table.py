@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64  # an unsigned index spares Numba its test for a negative one
 
-from w2vcli.jit import inline, kernel
-from w2vcli.machine import require_memory
-from w2vcli.simd import prefetch, rows
+from w2vcli.system.jit import inline, kernel
+from w2vcli.system.machine import require_memory
+from w2vcli.system.simd import prefetch, rows
 
 BREAK = -1  # among ids, a boundary that no window crosses
 _LF = 10
 _RUNS_AT_ONCE = 2**15
 _LOOK_AHEAD = 16  # runs between asking for a slot and using it
-_U = np.uint64
 
 
 def grown(array: np.ndarray, size: int) -> np.ndarray:
@@ -98,15 +98,15 @@ def _is_space(byte: int) -> bool:
 
 @inline
 def _home(key: np.uint64, slots: np.ndarray) -> int:
-    mixed = (key ^ (key >> _U(29))) * _U(0x9E3779B97F4A7C15)
-    return int(np.int64(mixed >> _U(32))) & (len(slots) - 1)
+    mixed = (key ^ (key >> uint64(29))) * uint64(0x9E3779B97F4A7C15)
+    return int(np.int64(mixed >> uint64(32))) & (len(slots) - 1)
 
 
 @inline
 def _same(a: np.ndarray, i: int, b: np.ndarray, j: int, length: int) -> bool:
     different = 0
     for k in range(length):
-        different |= a[_U(i + k)] ^ b[_U(j + k)]
+        different |= a[uint64(i + k)] ^ b[uint64(j + k)]
     return different == 0
 
 
@@ -115,16 +115,16 @@ def _find_runs(text: np.ndarray, at: int, runs: Runs) -> tuple[int, int]:
     """Scan from `at` until the text ends or `runs` is full. Returns where, and how many runs."""
     count = 0
     while at < len(text) and count + 2 <= len(runs.keys):
-        start, packed, hashed = at, _U(0), _U(0)
-        while at < len(text) and not _is_space(text[_U(at)]):
-            packed = (packed << _U(8)) | _U(text[_U(at)])
-            hashed = (hashed ^ packed) * _U(0x100000001B3)
+        start, packed, hashed = at, uint64(0), uint64(0)
+        while at < len(text) and not _is_space(text[uint64(at)]):
+            packed = (packed << uint64(8)) | uint64(text[uint64(at)])
+            hashed = (hashed ^ packed) * uint64(0x100000001B3)
             at += 1
-        runs.keys[_U(count)] = packed if at - start <= 8 else hashed
-        runs.starts[_U(count)], runs.lengths[_U(count)] = start, at - start
+        runs.keys[uint64(count)] = packed if at - start <= 8 else hashed
+        runs.starts[uint64(count)], runs.lengths[uint64(count)] = start, at - start
         count += at > start
-        if at < len(text) and text[_U(at)] == _LF:
-            runs.lengths[_U(count)] = 0
+        if at < len(text) and text[uint64(at)] == _LF:
+            runs.lengths[uint64(count)] = 0
             count += 1
         at += 1
     return at, count
@@ -142,15 +142,17 @@ def _look_up(
 ) -> int:
     """Fill in the runs' ids, and return the table's new size."""
     for i in range(len(ids)):
-        prefetch(rows(slots, (_home(runs.keys[_U(min(i + _LOOK_AHEAD, len(ids) - 1))], slots),)), 0)
+        prefetch(
+            rows(slots, (_home(runs.keys[uint64(min(i + _LOOK_AHEAD, len(ids) - 1))], slots),)), 0
+        )
         key, start, length = (
-            runs.keys[_U(i)],
-            runs.starts[_U(i)],
-            int(np.int64(runs.lengths[_U(i)])),
+            runs.keys[uint64(i)],
+            runs.starts[uint64(i)],
+            int(np.int64(runs.lengths[uint64(i)])),
         )
         slot, found = _home(key, slots), np.int64(BREAK)
         while length:
-            entry = np.int64(slots[_U(slot), 1])
+            entry = np.int64(slots[uint64(slot), 1])
             if entry == 0:
                 found, end = np.int64(size), starts[size]
                 for k in range(length):
@@ -161,11 +163,11 @@ def _look_up(
                 slots[slot, 0], slots[slot, 1] = key, (length << 32) | size
                 break
             found = (entry & 0xFFFFFFFF) - 1
-            alike = slots[_U(slot), 0] == key and entry >> 32 == length
+            alike = slots[uint64(slot), 0] == key and entry >> 32 == length
             if alike and (length <= 8 or _same(text, start, arena, starts[found], length)):
                 break
             slot = (slot + 1) & (len(slots) - 1)
-        ids[_U(i)] = found
+        ids[uint64(i)] = found
     return size
 
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from w2vcli import files
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokenizer import is_unsegmented
 from w2vcli.errors import W2VError
+from w2vcli.system.reading import decoded, plain_suffix, split_lines
 
 READ_BYTES = 2**16  # small enough to stay in the cache through all the steps below
 BLOCK_BYTES = 2**21
@@ -29,7 +29,7 @@ def read_blocks(sources: Iterable[Source], settings: Settings) -> Iterator[bytes
     for source in sources:
         for name, stream in source.streams():
             fix = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
-            text = files.decoded(stream, name, settings.encoding, fix, READ_BYTES)
+            text = decoded(stream, name, settings.encoding, fix, READ_BYTES)
             for piece in _with_boundaries(text, name, settings):
                 pieces.append(piece.encode(errors="replace"))  # JSON can spell half a character
                 if (size := size + len(pieces[-1])) >= BLOCK_BYTES:
@@ -39,12 +39,12 @@ def read_blocks(sources: Iterable[Source], settings: Settings) -> Iterator[bytes
 
 
 def is_json_lines(name: str, settings: Settings) -> bool:
-    return settings.field is not None or files.plain_suffix(name) in JSON_LINES_SUFFIXES
+    return settings.field is not None or plain_suffix(name) in JSON_LINES_SUFFIXES
 
 
 def _with_boundaries(text: Iterator[str], name: str, settings: Settings) -> Iterator[str]:
     if is_json_lines(name, settings):
-        records = _records(files.lines(text, name), name, settings.field or "text")
+        records = _records(split_lines(text, name), name, settings.field or "text")
         pieces = (_mark(record, settings.boundary) + "\n" for record in records)
     else:
         pieces = (_mark(piece, settings.boundary) for piece in _cut_between_words(text, name))

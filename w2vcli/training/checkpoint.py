@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli import files
 from w2vcli.config import OPTIONS, Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.errors import W2VError
+from w2vcli.store.arrays import read_npy_into, write_npy
+from w2vcli.store.destination import Destination
+from w2vcli.system.writing import synced, write_errors
 from w2vcli.training.loop import Cursor
 from w2vcli.training.weights import Weights
-from w2vcli.vectors.arrays import read_npy_into, write_npy
-from w2vcli.vectors.destination import Destination
 
 FORMAT = 1
 _LARGEST_COST = 0.01  # of the run's time, unless the user sets the interval
@@ -53,8 +53,8 @@ class Checkpoints:
         state = {"format": FORMAT, "run": self._run, "cursor": dataclasses.asdict(cursor)}
         began = time.monotonic()
         try:
-            with files.write_errors(self.path):
-                with files.synced(self._partial) as file, zipfile.ZipFile(file, "w") as archive:
+            with write_errors(self.path):
+                with synced(self._partial) as file, zipfile.ZipFile(file, "w") as archive:
                     archive.writestr("state.json", json.dumps(state))
                     for name in ("input", "output"):
                         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:

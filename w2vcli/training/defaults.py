@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.corpus.frequencies import keep_probabilities
 from w2vcli.training.windows import mean_context_size
+from w2vcli.word2vec.sampling import keep_probabilities
 
 SMALL_CORPUS = 1_000_000  # tokens; below it, one thread is quick, and the seed repeats the run
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.jit import inline, kernel
-from w2vcli.simd import rows, take, take_ticket
+from w2vcli.system.jit import inline, kernel
+from w2vcli.system.simd import rows, take, take_ticket
 from w2vcli.training.hierarchical import Paths, add_path_targets
 from w2vcli.training.hot_rows import HotRows, before_chunk, private_row
 from w2vcli.training.logistic import TILE, Hidden, Layer, descend

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.jit import inline, kernel
+from w2vcli.system.jit import inline, kernel
 from w2vcli.training.logistic import TILE, Targets
 from w2vcli.training.sampling import U
 

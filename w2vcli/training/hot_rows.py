@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.jit import inline, kernel
-from w2vcli.simd import LANES, load, prefetch_to_write, rows, steps, store
+from w2vcli.system.jit import inline, kernel
+from w2vcli.system.simd import LANES, load, prefetch_to_write, rows, steps, store
 from w2vcli.training.merging import Stiffness, add_merged, rows_due
 from w2vcli.training.weights import aligned_zeros
 

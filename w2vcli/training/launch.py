@@ -20,7 +20,7 @@ def launched_ranks() -> int:
 
 def launch(job: Job, progress: Progress, tests: Sequence[Path] = ()) -> Vectors:
     if job.settings.distributed:
-        from w2vcli.training.distributed import mpi_team
+        from w2vcli.cluster import mpi_team
 
         with mpi_team(launched_ranks()) as team:
             return train(job, progress if team.rank == 0 else Progress(), team, tests)

@@ -13,9 +13,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2vcli import simd
-from w2vcli.jit import inline
-from w2vcli.simd import LANES, add, in_fours, in_pairs, load, rows, spread, steps, store, take
+from w2vcli.system import simd
+from w2vcli.system.jit import inline
+from w2vcli.system.simd import (
+    LANES,
+    add,
+    in_fours,
+    in_pairs,
+    load,
+    rows,
+    spread,
+    steps,
+    store,
+    take,
+)
 
 TILE = 6
 LOOK_AHEAD = 2  # windows between asking for a row and using it

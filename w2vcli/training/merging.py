@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli import simd
-from w2vcli.jit import inline, kernel
-from w2vcli.simd import LANES, add, load, rows, spread, steps, store
+from w2vcli.system import simd
+from w2vcli.system.jit import inline, kernel
+from w2vcli.system.simd import LANES, add, load, rows, spread, steps, store
 from w2vcli.training.logistic import TILE, WHOLE_TILE, Rows, exp_of_minus
 from w2vcli.training.weights import aligned_zeros, padded
 

@@ -6,8 +6,8 @@ to do. CBOW has one hidden vector, the mean of them all.
 
 import numpy as np
 
-from w2vcli.jit import inline
-from w2vcli.simd import LANES, add, column_sums, in_fours, load, rows, steps, store, take
+from w2vcli.system.jit import inline
+from w2vcli.system.simd import LANES, add, column_sums, in_fours, load, rows, steps, store, take
 from w2vcli.training.logistic import Group, Hidden, Rows
 
 

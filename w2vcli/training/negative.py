@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from w2vcli.jit import inline
-from w2vcli.simd import prefetch, rows
+from w2vcli.system.jit import inline
+from w2vcli.system.simd import prefetch, rows
 from w2vcli.training.logistic import TILE, Targets
 from w2vcli.training.sampling import U, draw, random_below, random_bits
 

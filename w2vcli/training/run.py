@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from w2vcli import machine
 from w2vcli.config import Job, Settings
-from w2vcli.corpus.frequencies import keep_probabilities
-from w2vcli.corpus.reader import Corpus, read_corpus
+from w2vcli.corpus.reader import Corpus, choose_words, scan_corpus
 from w2vcli.corpus.sources import find_sources
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
+from w2vcli.store.destination import Destination
+from w2vcli.store.folder import open_model, write_model
+from w2vcli.store.publishing import published
+from w2vcli.system import machine
 from w2vcli.team import Team
 from w2vcli.training import defaults
 from w2vcli.training.checkpoint import Checkpoints, settings_to_resume
@@ -31,11 +33,10 @@ from w2vcli.training.softmax import SoftmaxTrainer
 from w2vcli.training.threads import FastTrainer
 from w2vcli.training.weights import Weights, padded
 from w2vcli.training.windows import Text
-from w2vcli.vectors.destination import Destination
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.evaluation import Evaluator
-from w2vcli.vectors.folder import open_model, published, write_model
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
+from w2vcli.word2vec.sampling import keep_probabilities
 
 _EXPLODED = 1e3  # healthy values stay below 10
 
@@ -53,9 +54,9 @@ def train(job: Job, progress: Progress, team: Team, tests: Sequence[Path] = ()) 
     with destination or contextlib.nullcontext():
         start = Start(open_model(settings.init)) if settings.init else None
         settings = start.settings(settings) if start else settings
-        near = destination.work if destination and team.size == 1 else None
-        inherited = start.inheritance() if start else None
-        corpus = read_corpus(sources, settings, near, progress, team, inherited)
+        scratch_folder = destination.work if destination and team.size == 1 else None
+        inherited = start.model if start else None
+        corpus = _read(sources, settings, scratch_folder, progress, team, inherited)
         settings = defaults.resolve(settings, corpus.counts)
         if destination and settings.resume:
             checksum = start.checksum if start else 0
@@ -67,6 +68,16 @@ def train(job: Job, progress: Progress, team: Team, tests: Sequence[Path] = ()) 
         with held_signals() as signals:
             run.train(progress, questions, signals)
             return run.publish()
+
+
+def _read(
+    sources: Any, settings: Settings, folder: Any, progress: Progress, team: Team, inherited: Any
+) -> Corpus:
+    scanned = scan_corpus(team.share(sources, settings), settings, folder, progress, inherited)
+    pooled = team.pool(scanned.tally)
+    chosen = team.decide(lambda: choose_words(pooled, settings, inherited))
+    ids, line_lengths = scanned.as_rows(chosen.vocabulary)
+    return Corpus.of(chosen, scanned.tokenization, ids, team.total(line_lengths), settings)
 
 
 class _Run:
@@ -154,7 +165,13 @@ class _Run:
             raise diverged(len(history), self.settings.lr)
 
     def _vectors(self) -> Vectors:
-        matrix = np.concatenate(list(published(self.weights.arrays(), self.settings.vectors)))
+        matrix = np.concatenate(
+            list(
+                published(
+                    self.weights.arrays(), self.settings.vectors, self.corpus.vocabulary.counts
+                )
+            )
+        )
         return Vectors(self.corpus.vocabulary, matrix, self.settings.tokenizer)
 
     def _scores(self, questions: list[Analogies | Pairs]) -> dict[str, Any]:
@@ -165,7 +182,10 @@ class _Run:
         if not (self.destination and self.checkpoints):
             return self._vectors()
         corpus, arrays = self.corpus, self.weights.arrays()
-        vectors = self.weights.input, published(arrays, self.settings.vectors)
+        vectors = (
+            self.weights.input,
+            published(arrays, self.settings.vectors, self.corpus.vocabulary.counts),
+        )
         record = {
             "settings": self.settings.as_json(),
             "corpus": dataclasses.asdict(corpus.statistics),
@@ -174,7 +194,7 @@ class _Run:
         try:
             self.destination.publish(
                 lambda folder: write_model(
-                    folder, corpus.vocabulary, corpus.notes, vectors, record, arrays
+                    folder, corpus.vocabulary, corpus.tokenization, vectors, record, arrays
                 )
             )
         except W2VError as error:
@@ -183,7 +203,7 @@ class _Run:
             kept = "; once that is mended, --resume goes on from the checkpoint"
             raise W2VError(f"{error}{kept if self.checkpoints.path.exists() else ''}") from None
         self.checkpoints.path.unlink(missing_ok=True)
-        return open_model(self.destination.folder).vectors
+        return Vectors.of(open_model(self.destination.folder))
 
 
 def _initial_weights(

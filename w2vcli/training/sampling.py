@@ -6,7 +6,7 @@ depend on which thread makes it or on what was drawn before a checkpoint.
 
 import numpy as np
 
-from w2vcli.jit import inline, kernel
+from w2vcli.system.jit import inline, kernel
 
 U = np.uint64
 _LOW_HALF = U(0xFFFFFFFF)

@@ -5,8 +5,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.corpus.frequencies import keep_probabilities, noise_probabilities
-from w2vcli.simd import LANES
+from w2vcli.system.simd import LANES
 from w2vcli.training.fast import BATCH, Objective, Worker, run_chunks
 from w2vcli.training.hierarchical import Paths, find_paths
 from w2vcli.training.hot_rows import HotRows, merge_hot_rows
@@ -16,6 +15,7 @@ from w2vcli.training.sampling import alias_table
 from w2vcli.training.schedule import Round
 from w2vcli.training.weights import Weights, aligned_zeros, padded
 from w2vcli.training.windows import Text, Windows, mean_context_size
+from w2vcli.word2vec.sampling import keep_probabilities, noise_probabilities
 
 _NODE_WEIGHT = 0.4  # the slope of one choice in the tree, against that of a whole noise contest
 

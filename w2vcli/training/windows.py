@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.corpus.frequencies import keep_probabilities
 from w2vcli.corpus.table import BREAK
-from w2vcli.jit import inline, kernel
+from w2vcli.system.jit import inline, kernel
 from w2vcli.training.sampling import U, happens, random_below, random_bits, thresholds
+from w2vcli.word2vec.sampling import keep_probabilities
 
 SUBSAMPLING, RADII, NOISE = range(3)  # each use of an epoch's randomness has its own key
 

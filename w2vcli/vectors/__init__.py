@@ -1,1 +1,1 @@
-"""Trained vectors: storing, exchanging and asking. Nothing here imports Numba."""
+"""Asking trained vectors. Nothing here imports Numba."""

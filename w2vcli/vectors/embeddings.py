@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import UnknownWordError, W2VError
-from w2vcli.vectors.arrays import row_norms, unit_rows
+from w2vcli.store.arrays import row_norms, unit_rows
+from w2vcli.store.folder import Model
+from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors.search import nearest
 
 
@@ -36,6 +37,10 @@ class Vectors:
     ) -> None:
         self.vocabulary, self.matrix, self.tokenizer = vocabulary, matrix, tokenizer
         self._norms = norms
+
+    @classmethod
+    def of(cls, model: Model) -> "Vectors":
+        return cls(model.vocabulary, model.matrix, model.tokenizer, model.norms)
 
     @property
     def words(self) -> list[str]:

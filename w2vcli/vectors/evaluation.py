@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from w2vcli.machine import usable_cores
-from w2vcli.vectors.arrays import unit_rows
+from w2vcli.store.arrays import unit_rows
+from w2vcli.system.machine import usable_cores
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.questions import Analogies, Pairs
 

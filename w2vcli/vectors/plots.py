@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli import files
 from w2vcli.errors import SettingsError, W2VError, missing_extra, printable
-from w2vcli.vectors.arrays import unit_rows
+from w2vcli.store.arrays import unit_rows
+from w2vcli.store.folder import Model
+from w2vcli.system.writing import writing
 from w2vcli.vectors.embeddings import Vectors
-from w2vcli.vectors.folder import Model
 
 try:
     import matplotlib
@@ -124,7 +124,7 @@ def save(figure: Figure, output: Path) -> None:
     with (
         matplotlib.rc_context({"svg.fonttype": "none"}),  # text stays text, in the viewer's fonts
         warnings.catch_warnings(record=True, action="always") as caught,
-        files.writing(output) as file,
+        writing(output) as file,
     ):
         figure.savefig(file, format=kind)
     if kind == "png" and any("Glyph" in str(warning.message) for warning in caught):

@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 
-from w2vcli.corpus.frequencies import keep_probabilities, noise_probabilities
 from w2vcli.corpus.tokenizer import tokenize
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.vectors.folder import Model
+from w2vcli.store.folder import Model
+from w2vcli.vectors.embeddings import Vectors
+from w2vcli.word2vec.sampling import keep_probabilities, noise_probabilities
 
 log = logging.getLogger(__name__)
 _BLANK = re.compile(r"(?<!\w)_+(?!\w)")
@@ -20,7 +21,7 @@ def predict(model: Model, text: str) -> np.ndarray:
         raise W2VError(
             f"{model.path} holds only vectors: predict needs a model that w2vcli trained"
         )
-    settings, counts = model.settings, model.vectors.vocabulary.counts
+    settings, counts = model.settings, model.vocabulary.counts
     hidden = model.trained["input"][_context(model, text)].mean(axis=0)
     scores = (model.trained["output"] @ hidden).astype(np.float64)
     if settings["loss"] == "hierarchical":
@@ -45,9 +46,9 @@ def _tree_log_probabilities(tree: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _context(model: Model, text: str) -> list[int]:
-    sides = _BLANK.split(text)
-    if len(sides) == 1 and (len(text.split()) == 1 or text in model.vectors):
-        return [model.vectors.row(text)]
+    vectors, sides = Vectors.of(model), _BLANK.split(text)
+    if len(sides) == 1 and (len(text.split()) == 1 or text in vectors):
+        return [vectors.row(text)]
     if len(sides) != 2:
         raise SettingsError('give one word, or a text with one blank, as in "the capital _ france"')
     settings = model.settings
@@ -59,16 +60,16 @@ def _context(model: Model, text: str) -> list[int]:
     if not before + after:
         raise W2VError(f"no word is in the blank's context (--context {settings['context']})")
     # As in training, unknown words go before the window is formed.
-    left, right = ([word for word in side if word in model.vectors] for side in (before, after))
+    left, right = ([word for word in side if word in vectors] for side in (before, after))
     known = left[-settings["window"] :] + right[: settings["window"]]
-    if known and (unknown := [word for word in before + after if word not in model.vectors]):
+    if known and (unknown := [word for word in before + after if word not in vectors]):
         log.warning("ignoring words outside the vocabulary: %s", ", ".join(map(repr, unknown)))
-    return [model.vectors.row(word) for word in known or before + after]
+    return [vectors.row(word) for word in known or before + after]
 
 
 def _words(model: Model, text: str) -> list[str]:
-    notes = model.notes()
-    phrases = set(notes.phrases if notes else ())
+    tokenization = model.tokenization()
+    phrases = set(tokenization.phrases if tokenization else ())
     words: list[str] = []
     for token in tokenize(text, model.settings["tokenizer"]):
         words.append(f"{words.pop()}_{token}" if words and (words[-1], token) in phrases else token)

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vcli import files
 from w2vcli.errors import W2VError
+from w2vcli.system.reading import read_lines
 
 _COLUMN_TITLE = re.compile(r"(?!(nan?|n/a|inf|infinity)$)[^\W\d]", re.IGNORECASE)
 
@@ -29,7 +29,7 @@ class Pairs:
 def read_questions(path: Path) -> Analogies | Pairs:
     """Four words on a line make an analogy, and two words and a number a pair."""
     section, rows = "", []
-    for number, line in enumerate(files.read_lines(path), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if (line := line.strip()).startswith(":"):
             section = line[1:].strip()
         elif not line.startswith("#") and (fields := _fields(line)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from w2vcli.vectors.arrays import reciprocals
+from w2vcli.store.arrays import reciprocals
 
 _SCORES_AT_ONCE = 2**20
 

@@ -8,7 +8,7 @@ from w2vcli.config import Settings
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.text import is_json_lines
 from w2vcli.errors import W2VError
-from w2vcli.files import STANDARD_STREAM
+from w2vcli.system.reading import STANDARD_STREAM
 
 _SEARCH_BYTES = 2**22  # for a boundary; past that, a cut between two words loses a few windows
 _COMPRESSION = 3  # about how much more text an archive holds than its size
@@ -42,21 +42,21 @@ def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -
     return share
 
 
-def _cut(path: Path, near: int, size: int, settings: Settings) -> int:
-    """The first place from `near` on where a share may begin. Both neighbours find the same."""
-    if not 0 < near < size:
-        return 0 if near <= 0 else size
+def _cut(path: Path, offset: int, size: int, settings: Settings) -> int:
+    """The first place from `offset` on where a share may begin. Both neighbours find the same."""
+    if not 0 < offset < size:
+        return 0 if offset <= 0 else size
     with open(path, "rb") as file:
-        file.seek(near)
+        file.seek(offset)
         if is_json_lines(str(path), settings):
-            return near + len(file.readline())
+            return offset + len(file.readline())
         while ahead := file.read(_SEARCH_BYTES):
             if boundary := re.search(_BOUNDARY[settings.boundary], ahead):
-                return near + boundary.end()
-            if near + len(ahead) == size:
+                return offset + boundary.end()
+            if offset + len(ahead) == size:
                 break
-            # The last space, so that a later `near` never gives an earlier cut.
+            # The last space, so that a later `offset` never gives an earlier cut.
             if space := re.search(rb"\s\S*\Z", ahead[-(2**12) :]):
-                return near + len(ahead) - len(space[0]) + 1
-            near += len(ahead)
+                return offset + len(ahead) - len(space[0]) + 1
+            offset += len(ahead)
     return size

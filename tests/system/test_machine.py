@@ -1,8 +1,8 @@
 import pytest
 from helpers import write
 
-from w2vcli import machine
 from w2vcli.errors import W2VError
+from w2vcli.system import machine
 
 
 @pytest.fixture

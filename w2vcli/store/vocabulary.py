@@ -1,17 +1,13 @@
 """The vocabulary and its file: `word count` on each line, where line i is row i."""
 
-import json
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli import files
 from w2vcli.errors import W2VError
-
-Phrase = tuple[str, str]
+from w2vcli.system.reading import read_lines
 
 
 class Vocabulary:
@@ -68,35 +64,10 @@ class Vocabulary:
         return Vocabulary(self.text[: self._line_ends[min(size, len(self)) - 1] + 1])
 
 
-class Notes(NamedTuple):
-    """How a vocabulary was made. They lie in a file beside it, so that it stays plain."""
-
-    tokenizer: str
-    phrases: list[Phrase]
-
-    def encode(self) -> bytes:
-        notes = {"w2vcli": "vocabulary", "tokenizer": self.tokenizer, "phrases": self.phrases}
-        return json.dumps(notes, ensure_ascii=False).encode() + b"\n"
-
-    @classmethod
-    def beside(cls, vocabulary: Path) -> "Notes | None":
-        if not (path := notes_path(vocabulary)).exists():
-            return None
-        try:
-            notes = json.loads(path.read_bytes())
-            return cls(notes["tokenizer"], [(a, b) for a, b in notes["phrases"]])
-        except (ValueError, KeyError, TypeError):
-            raise W2VError(f"{path} is damaged: build the vocabulary again") from None
-
-
-def notes_path(vocabulary: Path) -> Path:
-    return vocabulary.with_name(vocabulary.name + ".json")
-
-
 def read_word_list(path: Path) -> list[str]:
     """The words of a vocabulary file: ours, word2vec.c's, or a plain list with no counts."""
     lines: dict[str, int] = {}
-    for number, line in enumerate(files.read_lines(path), 1):
+    for number, line in enumerate(read_lines(path), 1):
         word, *rest = [part.decode() for part in line.encode().split()] or [""]
         if len(rest) > 1 or (rest and not rest[0].isdigit()):
             raise W2VError(f"{path}, line {number:,}: expected `word count`, not {line[:60]!r}")

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.jit import kernel
-from w2vcli.simd import LANES, load, rows, steps, store
+from w2vcli.system.jit import kernel
+from w2vcli.system.simd import LANES, load, rows, steps, store
 from w2vcli.team import Team
 from w2vcli.training.merging import Stiffness, add_merged, rows_due
 from w2vcli.training.schedule import Round

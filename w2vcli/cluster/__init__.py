@@ -22,7 +22,7 @@ def mpi_team(launched: int) -> Iterator[Team]:
         raise W2VError(
             "no MPI library was found: load your cluster's, or pip install mpich"
         ) from None
-    from w2vcli.training.distributed.mpi import MpiTeam
+    from w2vcli.cluster.mpi import MpiTeam
 
     world = MPI.COMM_WORLD
     if world.size < launched:

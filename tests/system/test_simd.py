@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 
 # Numba's cache does not keep the code that the last check needs, so this compiles afresh.
 PORTABILITY = """
@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 import numba.core.config as config
 
 real, config.CPU_FEATURES = config.CPU_FEATURES, "+avx512f"
-from w2vcli import simd
+from w2vcli.system import simd
 config.CPU_FEATURES = real
 assert simd.LANES == 16
 

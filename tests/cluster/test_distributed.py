@@ -10,10 +10,10 @@ from corpus.reference import plain_lines
 from helpers import COMMAND, group_purity, listing, planted_text, snapshot, write
 
 import w2vcli
+from w2vcli.cluster import shares
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import find_sources
 from w2vcli.corpus.text import read_blocks
-from w2vcli.training.distributed import shares
 
 MPIEXEC = str(Path(COMMAND).with_name("mpiexec"))
 

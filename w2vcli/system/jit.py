@@ -53,8 +53,8 @@ class _KernelCache(caching.FunctionCache):
 def _cache_folder() -> str:
     """A folder named after all kernel sources, as Numba misses edits to a helper's own file."""
     checksum = 0
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        if b"numba" in (source := path.read_bytes()) or b"w2vcli.jit" in source:
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        if b"numba" in (source := path.read_bytes()) or b"w2vcli.system.jit" in source:
             checksum = zlib.crc32(source, checksum)
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("w2vcli")
     folder = Path(base, f"kernels-{checksum:08x}")

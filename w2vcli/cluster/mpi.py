@@ -8,17 +8,17 @@ from collections.abc import Callable
 import numpy as np
 from mpi4py import MPI
 
+from w2vcli.cluster.replica import Replica
+from w2vcli.cluster.shares import share_of
 from w2vcli.config import Settings
 from w2vcli.corpus.scanner import Tally
 from w2vcli.corpus.sources import Source
 from w2vcli.errors import SettingsError
+from w2vcli.store.arrays import row_slices
 from w2vcli.team import Result, Team
-from w2vcli.training.distributed.replica import Replica
-from w2vcli.training.distributed.shares import share_of
 from w2vcli.training.loop import Trainer
 from w2vcli.training.threads import FastTrainer
 from w2vcli.training.weights import Weights
-from w2vcli.vectors.arrays import row_slices
 
 
 class MpiTeam(Team):

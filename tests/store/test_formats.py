@@ -11,19 +11,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import w2vcli
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
-from w2vcli.vectors import importing
-from w2vcli.vectors.exporting import export
-from w2vcli.vectors.folder import Model
+from w2vcli.store import importing
+from w2vcli.store.exporting import export
+from w2vcli.store.folder import Model
+from w2vcli.store.vocabulary import Vocabulary
 
 NAMES = {"text": "v.txt", "binary": "v.bin.gz", "glove": "g.txt", "npy": "v.npy"}
 NAMES |= {"projector": "v.tsv", "model": "m"}
 
 
 def write_as(file_format, words, matrix):
-    vectors = w2vcli.Vectors(Vocabulary.of(words, [0] * len(words)), matrix)
-    export(vectors, Model(Path("source"), vectors, {}, {}), Path(NAMES[file_format]), file_format)
+    model = Model(Path("source"), Vocabulary.of(words, [0] * len(words)), matrix)
+    export(model, Path(NAMES[file_format]), file_format)
     return NAMES[file_format]
 
 

@@ -11,10 +11,10 @@ from typing import IO
 import numpy as np
 import orjson
 
-from w2vcli import files
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
-from w2vcli.vectors.embeddings import Vectors
+from w2vcli.store.names import WORD_LIST_SUFFIXES
+from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.system.reading import read_lines, reading
 
 MAX_DIM = 100_000
 _MAX_ROW_BYTES = 40 * MAX_DIM
@@ -28,10 +28,10 @@ Block = tuple[list[bytes], np.ndarray]
 
 def word_list_path(path: Path, projector: bool) -> Path:
     """The file that names the rows of an .npy or Embedding Projector file."""
-    return path.with_name(path.stem + files.WORD_LIST_SUFFIXES[".tsv" if projector else ".npy"])
+    return path.with_name(path.stem + WORD_LIST_SUFFIXES[".tsv" if projector else ".npy"])
 
 
-def read_vectors(path: Path) -> Vectors:
+def read_vectors(path: Path) -> tuple[Vocabulary, np.ndarray]:
     """Nothing is allocated on a header's word: memory grows with the rows that are really there."""
     rows: dict[str, None] = {}
     numbers, seen = bytearray(), 0
@@ -55,14 +55,14 @@ def read_vectors(path: Path) -> Vectors:
             "%s: skipped %s repeated words, and kept the first of each", path, seen - len(rows)
         )
     matrix = np.frombuffer(numbers, np.float32).reshape(len(rows), -1)
-    return Vectors(Vocabulary.of(rows, [0] * len(rows)), matrix)
+    return Vocabulary.of(rows, [0] * len(rows)), matrix
 
 
 def _blocks(path: Path) -> Iterator[Block]:
     if path.suffix == ".npy" or (path.suffix == ".tsv" and word_list_path(path, True).exists()):
         yield _matrix_and_word_list(path)
         return
-    with files.reading(path) as file:
+    with reading(path) as file:
         start = file.read(_MAX_ROW_BYTES).removeprefix(codecs.BOM_UTF8)
         skipped = len(start) - len(start := start.lstrip(b"\r\n"))
         if not (header := _HEADER.match(start)):
@@ -189,9 +189,7 @@ def _is_decimal(part: bytes) -> bool:
 
 
 def _matrix_and_word_list(path: Path) -> Block:
-    words = [
-        line.encode() for line in files.read_lines(word_list_path(path, path.suffix == ".tsv"))
-    ]
+    words = [line.encode() for line in read_lines(word_list_path(path, path.suffix == ".tsv"))]
     try:
         matrix = np.load(path, "r") if path.suffix == ".npy" else np.loadtxt(path, ndmin=2)
         matrix = np.asarray(matrix, np.float32)

@@ -7,9 +7,11 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from w2vcli import files
 from w2vcli.errors import W2VError
-from w2vcli.vectors.folder import model_files
+from w2vcli.store.folder import model_files
+from w2vcli.store.names import is_model
+from w2vcli.system.reading import STANDARD_STREAM
+from w2vcli.system.writing import copy_permissions, write_errors
 
 _SWAP = ".w2vcli-swap"
 
@@ -18,7 +20,7 @@ class Destination:
     """Work in progress lies beside the folder, so that `make` never takes it for a new model."""
 
     def __init__(self, path: Path) -> None:
-        if path == files.STANDARD_STREAM:
+        if path == STANDARD_STREAM:
             raise W2VError("a model is a folder, and cannot go to standard output")
         self.name, self.folder = path, path.resolve()
         parent = self.folder.parent
@@ -28,7 +30,7 @@ class Destination:
         self.checkpoint = parent / f"{self.folder.name}.checkpoint"
 
     def __enter__(self) -> "Destination":
-        with files.write_errors(self.name):
+        with write_errors(self.name):
             self._lock = self._take_lock()
             try:
                 self._finish_swap()
@@ -50,7 +52,7 @@ class Destination:
         """Have `write` fill an empty folder, and make that the model."""
         swap = self.work / "swap"
         try:
-            with files.write_errors(self.name):
+            with write_errors(self.name):
                 (swap / "new").mkdir(parents=True)
                 write(swap / "new")
                 self._check_folder()
@@ -95,7 +97,7 @@ class Destination:
             for p in self.folder.iterdir()
             if p.name[0] != "." and self.checkpoint.name not in p.name
         ]
-        if visible and not files.is_model(self.folder):
+        if visible and not is_model(self.folder):
             raise W2VError(f"{self.name} holds files and is not a model: choose another output")
         if not os.access(self.folder, os.W_OK):
             raise W2VError(f"cannot write {self.name}: Permission denied")
@@ -111,7 +113,7 @@ class Destination:
         for name in os.listdir(swap / "new"):
             if name not in present and (self.folder / name).exists():
                 raise W2VError(f"{self.name / name} is not part of the model there: move it away")
-            files.copy_permissions(self.folder / name, swap / "new" / name)
+            copy_permissions(self.folder / name, swap / "new" / name)
         with contextlib.suppress(OSError):  # where there are no links, renames alone must do
             for name in present:
                 (swap / "old" / name).hardlink_to((self.folder / name).resolve())

@@ -3,49 +3,46 @@
 import contextlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from w2vcli import files
-from w2vcli.corpus.vocabulary import Notes, Vocabulary
 from w2vcli.errors import W2VError
-from w2vcli.vectors.arrays import row_blocks, row_norms, row_slices, write_npy
-from w2vcli.vectors.embeddings import Vectors
+from w2vcli.store.arrays import row_norms, write_npy
+from w2vcli.store.names import MODEL_FILES, is_model
+from w2vcli.store.tokenization import Tokenization
+from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.system.writing import synced
 
 FORMAT = 1
 
 
-class Model(NamedTuple):
+@dataclass(frozen=True)
+class Model:
     """Vectors, and what else is known of them. Another tool's file has only the vectors."""
 
     path: Path
-    vectors: Vectors
-    record: dict[str, Any]  # model.json
-    trained: dict[str, np.ndarray]  # input, output, and any tree
+    vocabulary: Vocabulary
+    matrix: np.ndarray
+    tokenizer: str | None = None
+    norms: np.ndarray | None = None
+    record: dict[str, Any] = field(default_factory=dict)  # model.json
+    trained: dict[str, np.ndarray] = field(default_factory=dict)  # the parameters, by name
 
     @property
     def settings(self) -> dict[str, Any]:
         return dict(self.record.get("settings", {}))
 
-    def notes(self) -> Notes | None:
-        return Notes.beside(self.path / "vocab.txt") if self.record else None
-
-
-def published(trained: dict[str, np.ndarray], kind: str) -> Iterator[np.ndarray]:
-    """The embeddings in blocks of rows: v, v', or v + v' less its mean over the vocabulary."""
-    if kind != "sum":
-        return row_blocks(trained[kind])
-    inputs, outputs = trained["input"], trained["output"]
-    mean = (inputs.mean(0, np.float64) + outputs.mean(0, np.float64)).astype(np.float32)
-    return (inputs[rows] + outputs[rows] - mean for rows in row_slices(inputs))
+    def tokenization(self) -> Tokenization | None:
+        return Tokenization.beside(self.path / "vocab.txt") if self.record else None
 
 
 def write_model(
     folder: Path,
     vocabulary: Vocabulary,
-    notes: Notes | None,
+    tokenization: Tokenization | None,
     vectors: tuple[np.ndarray, Iterable[np.ndarray]],
     record: dict[str, Any],
     trained: dict[str, np.ndarray],
@@ -59,25 +56,27 @@ def write_model(
             norms.append(row_norms(block))
             yield block
 
-    with files.synced(folder / "vectors.npy") as file:
+    with synced(folder / "vectors.npy") as file:
         write_npy(file, like, measured())
     for name, array in {"norms": np.concatenate(norms), **trained}.items():
-        with files.synced(folder / f"{name}.npy") as file:
+        with synced(folder / f"{name}.npy") as file:
             write_npy(file, array)
     head = {"w2vcli": "model", "format": FORMAT, "words": len(like), "dim": like.shape[1]}
-    head |= {"tokenizer": notes and notes.tokenizer, "trained": list(trained)}
+    head |= {"tokenizer": tokenization and tokenization.tokenizer, "trained": list(trained)}
     texts = {
         "vocab.txt": vocabulary.text,
         "model.json": json.dumps(head | record, indent=1).encode(),
     }
-    for name, text in (texts | ({"vocab.txt.json": notes.encode()} if notes else {})).items():
-        with files.synced(folder / name) as file:
+    for name, text in (
+        texts | ({"vocab.txt.json": tokenization.encode()} if tokenization else {})
+    ).items():
+        with synced(folder / name) as file:
             file.write(text)
 
 
 def model_files(folder: Path) -> list[Path]:
     """The files that are the model's, as against any that the user has put beside them."""
-    names = set(files.MODEL_FILES)
+    names = set(MODEL_FILES)
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # damaged: assume them all
         trained = json.loads((folder / "model.json").read_bytes())["trained"]
         names -= {f"{name}.npy" for name in ("input", "output", "tree") if name not in trained}
@@ -86,14 +85,14 @@ def model_files(folder: Path) -> list[Path]:
 
 def open_model(path: Path) -> Model:
     """A model folder, memory-mapped, or any vector file."""
-    if path.name == "vectors.npy" and files.is_model(path.parent):
+    if path.name == "vectors.npy" and is_model(path.parent):
         path = path.parent
     if not path.is_dir():
         if not path.exists():
             raise W2VError(f"{path} does not exist")
-        from w2vcli.vectors.importing import read_vectors
+        from w2vcli.store.importing import read_vectors
 
-        return Model(path, read_vectors(path), {}, {})
+        return Model(path, *read_vectors(path))
     if not (description := path / "model.json").exists():
         raise W2VError(f"{path} is not a model: it has no model.json")
     while True:  # a run may replace the model while we open it
@@ -140,4 +139,4 @@ def _open_folder(path: Path) -> Model:
     shapes = {"input": (words, dim), "output": (words, dim), "tree": (words - 1, 2)}
     trained = {name: array(name, *shapes[name]) for name in record["trained"]}
     matrix, norms = array("vectors", words, dim), array("norms", words)
-    return Model(path, Vectors(vocabulary, matrix, record["tokenizer"], norms), record, trained)
+    return Model(path, vocabulary, matrix, record["tokenizer"], norms, record, trained)

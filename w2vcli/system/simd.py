@@ -21,7 +21,7 @@ from numba.core import cgutils, codegen, config
 from numba.core.imputils import RefType, iternext_impl, lower_builtin
 from numba.extending import intrinsic, models, overload, overload_attribute, register_model
 
-from w2vcli.jit import inline
+from w2vcli.system.jit import inline
 
 _FEATURES = getattr(config, "CPU_FEATURES", None) or codegen.get_host_cpu_features()
 LANES = 16 if "+avx512f" in _FEATURES else 8

@@ -9,8 +9,8 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.scanner import Tally
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, tokenize
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
+from w2vcli.store.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Statistics:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenVocabulary:
     vocabulary: Vocabulary
     counts: np.ndarray  # in this corpus, whereas the vocabulary's include an inherited one's
     statistics: Statistics
@@ -43,7 +43,7 @@ def choose_vocabulary(
     settings: Settings,
     fixed: list[str] | None = None,
     inherited: Vocabulary | None = None,
-) -> Choice:
+) -> ChosenVocabulary:
     """The frequent tokens, or else the `fixed` words in their order; and any `inherited` words."""
     skipped, tally.counts[0] = int(tally.counts[0]), 0
     tokens, distinct = int(tally.counts.sum()), int(np.count_nonzero(tally.counts))
@@ -64,7 +64,7 @@ def choose_vocabulary(
     counts = tally.counts[ids]
     if np.count_nonzero(counts) < 2:
         raise W2VError(_too_few_words(tally, distinct, settings))
-    return Choice(
+    return ChosenVocabulary(
         vocabulary, counts, Statistics(tokens, distinct, skipped, len(ids), int(counts.sum()))
     )
 

@@ -9,7 +9,7 @@ from helpers import FIXTURES, group_purity, listing, run, snapshot, write
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.vectors.destination import Destination
+from w2vcli.store.destination import Destination
 
 
 @pytest.fixture

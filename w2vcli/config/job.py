@@ -1,0 +1,93 @@
+"""A job: flags, a YAML file or a preset, put together."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from w2vcli.config.option import Option, refuse_unknown
+from w2vcli.config.settings import OPTIONS, Settings
+from w2vcli.errors import SettingsError
+
+PRESETS = Path(__file__).parents[1] / "configs"
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to read, where to write, and how."""
+
+    corpus: tuple[Path, ...]
+    output: Path | None
+    settings: Settings
+    config: Path | None = None
+
+    @classmethod
+    def create(
+        cls,
+        corpus: StrPath | Iterable[StrPath] = (),
+        output: StrPath | None = None,
+        config: StrPath | None = None,
+        **flags: Any,
+    ) -> "Job":
+        """Flags beat the configuration file, and the file beats the defaults."""
+        path = _find_config(config) if config else None
+        values = _read_config(path) if path else {}
+        named_corpus, named_output = values.pop("corpus", ()), values.pop("output", None)
+        given = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
+        if not all(isinstance(part, str | os.PathLike) for part in given):
+            raise SettingsError(
+                "corpus must be a path or a list of paths: write the text to a file"
+            )
+        if not (given or named_corpus):
+            raise SettingsError("no corpus: name a text file, a folder, or - for standard input")
+        refuse_unknown(flags, OPTIONS)
+        settings = Settings().updated(values | {k: v for k, v in flags.items() if v is not None})
+        parts = tuple(map(Path, given or named_corpus))
+        return cls(parts, Path(output) if output else named_output, settings, path)
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def _find_config(name: StrPath) -> Path:
+    for path in (Path(name), PRESETS / f"{name}.yaml"):
+        if path.exists() and not path.is_dir():
+            return path
+    raise SettingsError(f"{name} is neither a file nor a preset ({', '.join(preset_names())})")
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # Values stay text until their setting converts them, so 1e-4 is a number and 010 is ten.
+        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        if root is None or root.tag.endswith(":null"):
+            return {}
+        if not isinstance(root, yaml.MappingNode):
+            raise SettingsError("expected lines of `key: value`")
+        values: dict[str, Any] = {}
+        for key, node in root.value:
+            if (name := str(key.value)) in values:
+                raise SettingsError(f"{name} is set twice (line {key.start_mark.line + 1})")
+            refuse_unknown([name], [*OPTIONS, "corpus", "output"])
+            values[name] = _config_value(name, node, path.parent)
+        return {name: value for name, value in values.items() if value is not None}
+    except (yaml.YAMLError, SettingsError) as error:
+        raise SettingsError(f"{path}: {' '.join(str(error).split())}") from None
+
+
+def _config_value(name: str, node: Any, folder: Path) -> Any:
+    if node.tag.endswith(":null"):
+        return None
+    items = node.value if name == "corpus" and node.id == "sequence" else [node]
+    if any(item.id != "scalar" for item in items):
+        raise SettingsError(f"{name} must be a single value")
+    option = OPTIONS.get(name, Option(Path, "corpus or output"))
+    values = [option.convert(name, item.value) for item in items]
+    if option.kind is Path:
+        values = [value if str(value) == "-" else folder / value for value in values]
+    return values if name == "corpus" else values[0]

@@ -1,0 +1,1 @@
+"""Files, locks, signals, machine limits and the layer over Numba. Only this folder knows POSIX."""
