@@ -13,6 +13,13 @@ class ReadingSettings:
         *("words", "whitespace"),
         inherited=True,
     )
+    items: bool = setting(
+        False,
+        bool,
+        "The tokens are ids of things, not words of a language.",
+        inherited=True,
+        if_absent=False,
+    )
     encoding: str = setting("utf-8", str, "Encoding of the corpus.", in_checkpoint=False)
     field: str | None = setting(
         None, str, "Read JSON Lines and take this field (.jsonl files: text).", in_checkpoint=False
