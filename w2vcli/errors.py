@@ -38,9 +38,15 @@ def missing_extra(name: str) -> W2VError:
     return W2VError(f'this needs the extra `{name}`: in your clone, run pip install ".[{name}]"')
 
 
-_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160), 0xFFFE, 0xFFFF)}
+CONTROLS = (*range(32), *range(127, 160), 0xFFFE, 0xFFFF)
+# These reorder or break the text around them on a screen, though they are harmless in a pipe.
+DIRECTIONS = (0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in CONTROLS}
+_SCREEN_ESCAPES = {code: repr(chr(code))[1:-1] for code in CONTROLS + DIRECTIONS}
 
 
-def printable(text: str) -> str:
+def printable(text: str, on_screen: bool = True) -> str:
     """With control characters spelled out, text cannot steer a terminal or split a row."""
-    return text if text.isprintable() else text.translate(_CONTROLS)
+    if text.isprintable():
+        return text
+    return text.translate(_SCREEN_ESCAPES if on_screen else _ESCAPES)

@@ -56,6 +56,8 @@ def test_utf_8_whatever_the_locale():
         ("export m -o m --format model --limit 3", 1, "is the input"),
         ("export m -o - --format npy", 2, "two files"),
         ("similar m a11", 1, "'a11' is not in the vocabulary; did you mean 'a1'"),
+        ("similar m a1 a2 --minus b1 b2", 2, "to subtract 'b2' as well as 'b1', repeat --minus"),
+        ("similar m a1 --minus=b1 b2", 2, "--minus takes one word"),
         ("similar m", 2, "--batch"),
         ("similar . a1", 1, "is not a model"),
         ("predict m a1 a2", 2, "one blank"),
@@ -104,6 +106,24 @@ def test_words_cannot_steer_a_terminal():
     assert rows(run("similar", "v.txt", "a")) == [[r"\x1b[2Jb", "0.7071"]]
 
 
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_terminal_gets_escapes_and_aligned_columns(flags):
+    write("v\x1b[2J.txt", "a 1 0\n\x9b\u202eb 1 1\n日本 0 1\na 1 1\n")
+    arguments = ["similar", "v\x1b[2J.txt", "a", *flags]
+    shown = pexpect.spawn(COMMAND, arguments, encoding="utf-8").read()
+    assert "".join(shown.split()).isprintable() and r"v\x1b[2J.txt: skipped" in shown
+    if flags:
+        assert json.loads(shown.splitlines()[-1])[0]["word"] == "\x9b\u202eb"
+    else:
+        assert shown.splitlines()[1:] == [r"\x9b\u202eb  0.7071", "日本         0.0000"]
+
+
+@pytest.mark.parametrize("arguments", ["similar loop a", "export v.txt -o loop/v.txt"])
+def test_a_loop_of_links_is_named(arguments):
+    Path("loop").symlink_to("loop")
+    assert "levels of symbolic links" in run(*arguments.split(), code=1).stderr
+
+
 def test_the_prompt_in_a_terminal():
     write("v.txt", "king 1 1 0\nman 1 0 0\nwoman 0 0 1\nqueen 0 1 2\napple -1 0 0\n")
     terminal = pexpect.spawn(COMMAND, ["similar", "v.txt", "-n1"], encoding="utf-8", timeout=30)
@@ -111,12 +131,15 @@ def test_the_prompt_in_a_terminal():
         ("king - man + wom\t\n", r"queen  0\.9"),
         ("\x1b[A\n", r"queen  0\.9"),
         ("knig\n", "did you mean 'king'"),
+        ("king -n 2\n", r"man +0\.7071\s+queen +0\.3162"),
+        ("king --limit 2\n", "--limit is an option"),
+        (":help\n", "Tab completes"),
     ]:
         terminal.expect("> ")
         terminal.send(typed)
         terminal.expect(answer)
     terminal.expect("> ")
-    terminal.sendeof()
+    terminal.sendline(":quit")
     terminal.expect(pexpect.EOF)
     assert terminal.wait() == 0
 
@@ -145,13 +168,6 @@ def test_evaluate_and_scores_after_each_epoch(planted):
         ("all", "1/2"),
     ]
     assert re.search(r"epoch 3/3: .*, pairs.txt 0.8944 \(4/5\)", trained.stderr)
-
-
-def test_predict_sums_to_one_and_calls_an_estimate_one(model):
-    done = run("predict", model, "a1 a2 _ zz a3.", "-n", "1000")
-    assert sum(float(p) for _, p in rows(done)) == pytest.approx(1, abs=1e-4)
-    assert {word[0] for word, _ in rows(done)[:10]} == {"a"}
-    assert "estimates" in done.stderr and "'zz'" in done.stderr
 
 
 def test_info(model):

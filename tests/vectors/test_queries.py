@@ -13,7 +13,7 @@ from w2vcli.errors import W2VError
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors import search
 from w2vcli.vectors.evaluation import Evaluator
-from w2vcli.vectors.expressions import parse_query
+from w2vcli.vectors.expressions import parse_arguments, parse_line
 from w2vcli.vectors.questions import read_questions
 
 
@@ -50,8 +50,11 @@ def test_the_python_api(model):
 
 
 def test_an_unknown_word_suggests_spellings():
-    vectors = random_vectors(["the", "kind", "king", "Paris", "receive"])
-    for typed, meant in {"knig": "king", "paris": "Paris", "recieve": "receive"}.items():
+    vectors = random_vectors(
+        ["the", "kind", "king", "Paris", "receive", "/c/en/badger", "run_VERB"]
+    )
+    typos = {"knig": "king", "paris": "Paris", "recieve": "receive"}
+    for typed, meant in (typos | {"badger": "/c/en/badger", "run": "run_VERB"}).items():
         with pytest.raises(KeyError, match=f"did you mean '{meant}'") as caught:
             vectors[typed]
         assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
@@ -70,7 +73,37 @@ def test_an_unknown_word_suggests_spellings():
 def test_expressions(line, added, taken):
     vectors = random_vectors(["king", "man", "woman", "new", "york", "new_york", "e-mail"], "words")
     expected = vectors.query(added.split(), taken.split())
-    assert np.array_equal(parse_query(line, vectors).direction, expected.direction)
+    assert np.array_equal(vectors.query(*parse_line(line, vectors)).direction, expected.direction)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "added", "taken"),
+    [
+        (["king - man + woman"], ["king", "woman"], ["man"]),
+        (["king", "-", "man", "+", "woman"], ["king", "woman"], ["man"]),
+        (["new york", "king -man"], ["new york", "king"], ["man"]),
+        (["-5", "c++"], ["-5", "c++"], []),
+        (["-"], ["-"], []),
+    ],
+)
+def test_a_sum_as_arguments(arguments, added, taken):
+    assert parse_arguments(arguments, random_vectors(["king", "man", "woman", "-"])) == (
+        added,
+        taken,
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("a -n 3", "-n is an option"),
+        ("a --minus n", "--minus is an option"),
+        ("a -", "no word after"),
+    ],
+)
+def test_what_is_no_sum_is_refused(line, message):
+    with pytest.raises(W2VError, match=message):
+        parse_line(line, random_vectors(["a", "n", "3", "minus"]))
 
 
 @pytest.fixture

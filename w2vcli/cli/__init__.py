@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import logging
 import signal
 import sys
 from typing import Any
@@ -21,6 +22,11 @@ class _Failure(click.ClickException):
         self.exit_code = exit_code  # type: ignore[misc]
 
 
+class _Escaping(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
@@ -34,11 +40,17 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        messages = logging.StreamHandler()
+        messages.setFormatter(_Escaping())
+        logging.getLogger("w2vcli").handlers = [messages]
         try:
             super().invoke(ctx)
             sys.stdout.flush()
         except W2VError as error:
             raise _Failure(str(error), 2 if isinstance(error, SettingsError) else 1) from None
+        except click.UsageError as error:
+            error.message = printable(error.message)  # type: ignore[misc]
+            raise
         except MemoryError:
             raise _Failure("out of memory: use a smaller vocabulary or --dim") from None
         except BrokenPipeError:  # as after `| head`: nothing went wrong

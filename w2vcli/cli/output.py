@@ -1,18 +1,29 @@
 """Results on standard output: aligned on a terminal, tab-separated in a pipe, or JSON."""
 
+import errno
 import json
 import os
 import sys
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from w2vcli.errors import printable
+from w2vcli.errors import CONTROLS, DIRECTIONS, printable
 
-PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            os.stat(value)
+        except OSError as error:
+            if error.errno == errno.ELOOP:  # which no command can read or write
+                raise
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path, allow_dash=True, readable=False)
 COUNT = click.IntRange(min=1)
 model_argument = click.argument("model", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -24,12 +35,17 @@ def typed_word(argument: str) -> str:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False))
+    text = json.dumps(value, ensure_ascii=False)
+    if sys.stdout.isatty():
+        text = text.translate({code: f"\\u{code:04x}" for code in CONTROLS + DIRECTIONS})
+    print(text)
 
 
 def print_rows(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
     if not sys.stdout.isatty():
-        sys.stdout.write("".join("\t".join(map(printable, row)) + "\n" for row in rows))
+        if not "".join(map("".join, rows)).isprintable():
+            rows = [[printable(cell, on_screen=False) for cell in row] for row in rows]
+        sys.stdout.write("\n".join([*map("\t".join, rows), ""]))
         return
     table = [[printable(cell) for cell in row] for row in ([header] if header else []) + list(rows)]
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
@@ -40,9 +56,17 @@ def print_rows(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> Non
         print("  ".join(cells).rstrip())
 
 
+def print_message(text: str) -> None:
+    """A line on standard error."""
+    click.echo(printable(text), err=True)
+
+
 def _width(text: str) -> int:
-    visible = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in visible)
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # late, as it would add a fifth to the time of a query
+
+    return wcswidth(text)
 
 
 def discard_stdout() -> None:

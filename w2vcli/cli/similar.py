@@ -1,4 +1,5 @@
 import itertools
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,18 +13,33 @@ from w2vcli.cli.output import (
     json_option,
     model_argument,
     print_json,
+    print_message,
     print_rows,
     typed_word,
 )
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.system.reading import read_lines
 from w2vcli.vectors.embeddings import Neighbour, Query, Vectors
-from w2vcli.vectors.expressions import parse_query
+from w2vcli.vectors.expressions import Terms, parse_arguments, parse_line
 
 _QUERIES_AT_ONCE = 1024
 
 
-@click.command("similar")
+class _Similar(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse `--minus man boy`, where boy would be added, though it reads as subtracted."""
+        typed = [part for arg in args for part in re.split("(?<=^--minus)=", typed_word(arg))]
+        rest = super().parse_args(ctx, args)
+        for flag, word, following in zip(typed, typed[1:], typed[2:], strict=False):
+            if flag == "--minus" and following in (ctx.params["words"] or ()):
+                raise SettingsError(
+                    f"--minus takes one word: to subtract {following!r} as well as {word!r}, "
+                    "repeat --minus, and to add it, put it before --minus"
+                )
+        return rest
+
+
+@click.command("similar", cls=_Similar)
 @model_argument
 @click.argument("words", nargs=-1, type=typed_word, metavar="[WORD]...")
 @click.option(
@@ -48,13 +64,14 @@ def command(
 ) -> None:
     """List the words nearest to the sum of some words.
 
-    MODEL is a model folder or a vector file. With no word, it prompts for queries such as
-    `king - man + woman`, which is also the form of each line of --batch.
+    MODEL is a model folder or a vector file. A WORD may be a whole sum, and so may each line
+    of --batch. With no word, it prompts for them.
 
     \b
     Examples:
       w2vcli similar model paris
       w2vcli similar model king woman --minus man
+      w2vcli similar model "king - man + woman"
     """
     if batch and (words or minus):
         raise SettingsError("give words or --batch, not both")
@@ -62,7 +79,8 @@ def command(
         raise SettingsError("name a word, or pass --batch - to read queries from standard input")
     vectors = load(model)
 
-    def show(neighbours: list[Neighbour]) -> None:
+    def answer(terms: Terms, n: int = n) -> None:
+        neighbours = vectors.similar(*terms.added, minus=terms.taken, n=n, limit=limit)
         if as_json:
             print_json(_records(neighbours))
         else:
@@ -71,11 +89,12 @@ def command(
     if batch:
         _answer_batch(vectors, batch, n, limit, as_json)
     elif words or minus:
-        show(vectors.similar(*words, minus=minus, n=n, limit=limit))
+        added, taken = parse_arguments(words, vectors)
+        answer(Terms(added, [*taken, *minus]))
     else:
         from w2vcli.cli.prompt import prompt
 
-        prompt(vectors, lambda query: show(vectors.search([query], n, limit)[0]))
+        prompt(vectors, answer, n)
 
 
 def _records(neighbours: list[Neighbour]) -> list[dict[str, str | float]]:
@@ -90,10 +109,10 @@ def _answer_batch(vectors: Vectors, path: Path, n: int, limit: int | None, as_js
         for number, line in enumerate(read_lines(path), 1):
             try:
                 if line := line.strip(" \t"):
-                    yield line, parse_query(line, vectors)
+                    yield line, vectors.query(*parse_line(line, vectors))
             except W2VError as error:
                 # Looking for close spellings is slow, so only the first few failures get them.
-                click.echo(f"line {number}: {error if failures < 5 else error.args[0]}", err=True)
+                print_message(f"line {number}: {error if failures < 5 else error.args[0]}")
                 failures += 1
 
     pending = queries()

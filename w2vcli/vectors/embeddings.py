@@ -74,7 +74,7 @@ class Vectors:
     def row(self, word: str) -> int:
         if (row := self.find(word)) is not None:
             return row
-        from w2vcli.vectors.spelling import close_spellings
+        from w2vcli.vectors.spelling.suggestions import close_spellings
 
         raise UnknownWordError(
             f"{word!r} is not in the vocabulary",

@@ -1,37 +1,68 @@
 """Queries as people type them: `king - man + woman`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from w2vcli.vectors.embeddings import Query, Vectors
+from w2vcli.errors import W2VError
+from w2vcli.vectors.embeddings import Vectors
+
+_SIGNS = ("+", "-")
+_DASHES = "\u2212\u2013\u2014"  # what a word processor makes of a minus sign
 
 
-def parse_query(line: str, vectors: Vectors) -> Query:
+class Terms(NamedTuple):
+    added: list[str]
+    taken: list[str]
+
+
+def parse_line(line: str, vectors: Vectors) -> Terms:
     """A sign stands alone or starts a word, so `e-mail` and `c++` are words.
 
     The words between two signs are one phrase if the vocabulary has it, and else are added up.
     """
     if vectors.vocabulary.row(line := line.strip(" \t\r\n")) is not None:
-        return vectors.query([line])
-    terms: list[tuple[str, list[str]]] = [("+", [])]
+        return Terms([line], [])
+    runs: list[tuple[str, list[str]]] = [("+", [])]
     for part in _parts(line, vectors):
-        if part in ("+", "-"):
-            terms.append((part, []))
-        elif part[0] in "+-" and vectors.vocabulary.row(part) is None:
-            terms.append((part[0], [part[1:]]))
+        if part in _SIGNS:
+            runs.append((part, []))
         else:
-            terms[-1][1].append(part)
-    sides: dict[str, list[str]] = {"+": [], "-": []}
-    for sign, words in terms:
-        phrase = " ".join(words)
-        sides[sign] += [phrase] if len(words) > 1 and phrase in vectors else words
-    return vectors.query(sides["+"], sides["-"])
+            runs[-1][1].append(part)
+    terms = Terms([], [])
+    for sign, words in runs:
+        side, phrase = terms.added if sign == "+" else terms.taken, " ".join(words)
+        side += [phrase] if len(words) > 1 and phrase in vectors else words
+    if not all(words for _, words in runs[1:]):
+        raise W2VError(f"a sign in {line!r} has no word after it")
+    return terms
+
+
+def parse_arguments(arguments: Sequence[str], vectors: Vectors) -> Terms:
+    """Each argument is a word, a phrase or a whole sum. A sum may also be left unquoted."""
+    if len(arguments) > 1 and any(argument in (*_SIGNS, *_DASHES) for argument in arguments):
+        return parse_line(" ".join(arguments), vectors)
+    terms = Terms([], [])
+    for argument in arguments:
+        is_sum = len(argument.split()) > 1 and any(p in _SIGNS for p in _parts(argument, vectors))
+        added, taken = parse_line(argument, vectors) if is_sum else ([argument], [])
+        terms.added.extend(added)
+        terms.taken.extend(taken)
+    return terms
 
 
 def _parts(line: str, vectors: Vectors) -> Iterator[str]:
+    """The signs and the words, apart."""
     for part in re.findall(r"[^ \t]+", line):
-        if part in "\u2212\u2013\u2014" or vectors.vocabulary.row(part) is None:
-            # What a word processor makes of spaces and minus signs.
-            yield from (re.sub("^[\u2212\u2013\u2014]", "-", piece) for piece in part.split())
-        else:
+        if part not in _DASHES and vectors.vocabulary.row(part) is not None:
             yield part
+            continue
+        for piece in part.split():  # at no-break spaces too
+            if re.fullmatch(r"-n\d*|--\w.*", piece):
+                raise W2VError(
+                    f"{piece} is an option, which goes on the command line; "
+                    "to subtract a word, put a space after the sign"
+                )
+            if piece[0] in _DASHES:
+                piece = "-" + piece[1:]
+            yield from filter(None, (piece[0], piece[1:]) if piece[0] in _SIGNS else [piece])

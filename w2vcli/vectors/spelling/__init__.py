@@ -1,0 +1,1 @@
+"""What spelling tells of a word: suggestions, guessed vectors, and better ones for rare words."""
