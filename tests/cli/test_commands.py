@@ -53,7 +53,7 @@ def test_utf_8_whatever_the_locale():
         ("build-vocab c.txt -o m/vocab.txt", 1, "part of a model"),
         ("build-vocab c.txt -o c.txt/v", 1, "cannot write c.txt/v"),
         ("export m -o m/vectors.npy", 1, "part of a model"),
-        ("export m -o m --format model --limit 3", 1, "is the input"),
+        ("export m -o m --format model --limit 3", 1, "is an input"),
         ("export m -o - --format npy", 2, "two files"),
         ("similar m a11", 1, "'a11' is not in the vocabulary; did you mean 'a1'"),
         ("similar m a1 a2 --minus b1 b2", 2, "to subtract 'b2' as well as 'b1', repeat --minus"),

@@ -100,9 +100,7 @@ def test_replacing_a_model_where_there_are_no_links(planted, copy, monkeypatch):
     assert w2vcli.train(planted, "m", dim=5, epochs=1).matrix.shape == (100, 5)
 
 
-@pytest.mark.parametrize(
-    "name", ["vectors.npy", "norms.npy", "input.npy", "vocab.txt", "model.json"]
-)
+@pytest.mark.parametrize("name", ["vectors.npy", "input.npy", "vocab.txt", "model.json"])
 @pytest.mark.parametrize("size", [0, 150])
 def test_a_damaged_model_names_the_file(copy, name, size):
     os.truncate(copy / name, size)
@@ -111,8 +109,8 @@ def test_a_damaged_model_names_the_file(copy, name, size):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    write(copy / "model.json", json.dumps({"w2vcli": "model", "format": 2}))
-    with pytest.raises(W2VError, match=r"has format 2.*upgrade"):
+    write(copy / "model.json", json.dumps({"w2vcli": "model", "format": 3}))
+    with pytest.raises(W2VError, match=r"has format 3.*upgrade"):
         w2vcli.load(copy)
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from w2vcli.cli.output import json_option, model_argument, print_json, print_rows
-from w2vcli.store.folder import model_files, open_model
+from w2vcli.store.folder import open_model
+from w2vcli.store.names import files_read
 
 
 @click.command("info")
@@ -19,7 +20,7 @@ def command(model: Path, as_json: bool) -> None:
       w2vcli info model
     """
     opened = open_model(model)
-    parts = model_files(opened.path) if opened.record else [model]
+    parts = files_read(model)
     words, dim = opened.matrix.shape
     size = {"words": words, "dim": dim, "bytes": sum(p.stat().st_size for p in parts)}
     if as_json:

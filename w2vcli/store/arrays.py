@@ -1,9 +1,11 @@
 """Large matrices, a block of rows at a time, so that nothing needs a second copy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 import numpy as np
+
+from w2vcli.errors import W2VError
 
 
 def row_slices(matrix: np.ndarray) -> Iterator[slice]:
@@ -16,9 +18,22 @@ def row_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def row_norms(matrix: np.ndarray) -> np.ndarray:
-    # In float64, where no square of a float32 overflows.
-    norms = [np.sqrt(np.einsum("ij,ij->i", b, b, dtype=np.float64)) for b in row_blocks(matrix)]
-    return np.concatenate(norms).astype(np.float32)
+    """Each row's length. It is not finite if one of the row's values is not."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        norms = np.sqrt(np.vecdot(matrix, matrix), dtype=np.float32)
+        # Few rows are so short or so long that their squares need float64.
+        extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
+        for rows in np.array_split(extreme, len(extreme) // 1000 + 1):
+            norms[rows] = np.linalg.norm(matrix[rows].astype(np.float64), axis=1)
+    return norms
+
+
+def checked_norms(matrix: np.ndarray, word: Callable[[int], str]) -> np.ndarray:
+    """Each row's length, or an error that names the word whose vector has none."""
+    norms = row_norms(matrix)
+    for row in np.flatnonzero(~np.isfinite(norms))[:1].tolist():
+        raise W2VError(f"the vectors are damaged: {word(row)!r} has a value that is not finite")
+    return norms
 
 
 def reciprocals(norms: np.ndarray) -> np.ndarray:

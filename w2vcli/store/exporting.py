@@ -13,8 +13,7 @@ from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.arrays import row_blocks, row_slices, unit_rows, write_npy
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, write_model
-from w2vcli.store.importing import word_list_path
-from w2vcli.store.names import refuse_overwriting_model
+from w2vcli.store.names import check_outputs, files_read, word_list_path
 from w2vcli.store.publishing import published
 from w2vcli.system.reading import STANDARD_STREAM, plain_suffix
 from w2vcli.system.writing import writing
@@ -45,15 +44,13 @@ def select(model: Model, kind: str | None, normalize: bool, limit: int | None) -
             )
         matrix = np.concatenate(list(published(model.trained, kind, model.vocabulary.counts)))
     matrix = unit_rows(matrix[:limit]) if normalize else matrix[:limit]
-    return replace(model, vocabulary=model.vocabulary.head(len(matrix)), matrix=matrix, norms=None)
+    return replace(model, vocabulary=model.vocabulary.head(len(matrix)), matrix=matrix)
 
 
 def export(model: Model, output: Path, file_format: str | None) -> list[Path]:
     """Write the vectors, and say where."""
     file_format = file_format or _FORMAT_OF_SUFFIX.get(plain_suffix(output), "text")
-    if output.resolve() == model.path.resolve():
-        raise W2VError(f"{output} is the input of this command: choose another output")
-    refuse_overwriting_model(output)
+    inputs = files_read(model.path)
     listed = "\n".join(model.vocabulary.words)
     if unfit := re.search(_UNFIT_WORD[file_format], listed, re.MULTILINE):
         word = model.vocabulary.words[listed.count("\n", 0, unfit.start())]
@@ -62,7 +59,7 @@ def export(model: Model, output: Path, file_format: str | None) -> list[Path]:
         )
 
     if file_format == "model":
-        with Destination(output) as destination:
+        with Destination(output, inputs) as destination:
             blocks = model.matrix, row_blocks(model.matrix)
             destination.publish(
                 lambda folder: write_model(
@@ -72,7 +69,8 @@ def export(model: Model, output: Path, file_format: str | None) -> list[Path]:
     elif file_format in ("npy", "projector"):
         if output == STANDARD_STREAM:
             raise SettingsError(f"the {file_format} format is two files: give -o a file name")
-        words_path = word_list_path(output, file_format == "projector")
+        words_path = word_list_path(output, ".npy" if file_format == "npy" else ".tsv")
+        check_outputs([output, words_path], inputs)
         with writing(words_path) as words, writing(output) as file:
             words.write(listed.encode() + b"\n")
             words.flush()
@@ -82,6 +80,7 @@ def export(model: Model, output: Path, file_format: str | None) -> list[Path]:
                 file.writelines(b"\n".join([*rows, b""]) for _, rows in _as_text(model, b"\t"))
         return [output, words_path]
     else:
+        check_outputs([output], inputs)
         with writing(output) as file:
             _write_words_and_vectors(file, model, file_format)
     return [output]

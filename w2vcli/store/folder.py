@@ -1,42 +1,65 @@
-"""The model folder: its files, and how they are written and opened. docs/vectors.md lists them."""
+"""The model folder: how it is written and opened. docs/files.md describes its files."""
 
-import contextlib
+import codecs
 import json
-from collections.abc import Iterable, Iterator
+import stat
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.store.arrays import row_norms, write_npy
-from w2vcli.store.names import MODEL_FILES, is_model
+from w2vcli.store import damage
+from w2vcli.store.arrays import checked_norms, write_npy
+from w2vcli.store.damage import Damage
+from w2vcli.store.names import model_path
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.writing import synced
+from w2vcli.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
 class Model:
-    """Vectors, and what else is known of them. Another tool's file has only the vectors."""
+    """Vectors, and what else is known of them. Another tool's file has only the vectors.
+
+    What a query does not need is checked when it is first asked for.
+    """
 
     path: Path
     vocabulary: Vocabulary
     matrix: np.ndarray
     tokenizer: str | None = None
-    norms: np.ndarray | None = None
     record: dict[str, Any] = field(default_factory=dict)  # model.json
-    trained: dict[str, np.ndarray] = field(default_factory=dict)  # the parameters, by name
+    unchecked: dict[str, np.ndarray] = field(default_factory=dict)  # use `trained`
+
+    @cached_property
+    def trained(self) -> dict[str, np.ndarray]:
+        """The trained parameters, by name."""
+        for name, array in self.unchecked.items():
+            damage.check_parameter(self.path, name, array)
+        return self.unchecked
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(self.record.get("settings", {}))
+        return damage.checked_settings(self.path, self.record) if self.unchecked else {}
+
+    @property
+    def norms(self) -> np.ndarray:
+        return checked_norms(self.matrix, self.vocabulary.word)
 
     def tokenization(self) -> Tokenization | None:
-        return Tokenization.beside(self.path / "vocab.txt") if self.record else None
+        if not (self.record and self.tokenizer):
+            return None
+        if not (tokenization := Tokenization.beside(self.path / "vocab.txt")):
+            raise Damage(self.path, "vocab.txt.json is missing")
+        return tokenization
 
 
 def write_model(
@@ -49,47 +72,42 @@ def write_model(
 ) -> None:
     """Fill an empty folder. `vectors` is an array of the embeddings' shape, and their blocks."""
     like, blocks = vectors
-    norms = []
-
-    def measured() -> Iterator[np.ndarray]:
-        for block in blocks:
-            norms.append(row_norms(block))
-            yield block
-
     with synced(folder / "vectors.npy") as file:
-        write_npy(file, like, measured())
-    for name, array in {"norms": np.concatenate(norms), **trained}.items():
+        write_npy(file, like, blocks)
+    for name, array in trained.items():
         with synced(folder / f"{name}.npy") as file:
             write_npy(file, array)
-    head = {"w2vcli": "model", "format": FORMAT, "words": len(like), "dim": like.shape[1]}
-    head |= {"tokenizer": tokenization and tokenization.tokenizer, "trained": list(trained)}
+    head = {
+        "w2vcli": "model",
+        "format": FORMAT,
+        "release": __version__,
+        "words": len(like),
+        "dim": like.shape[1],
+        "tokenizer": tokenization and tokenization.tokenizer,
+        "vocabulary_crc32": zlib.crc32(vocabulary.text),
+        "trained": list(trained),
+    }
     texts = {
         "vocab.txt": vocabulary.text,
         "model.json": json.dumps(head | record, indent=1).encode(),
     }
-    for name, text in (
-        texts | ({"vocab.txt.json": tokenization.encode()} if tokenization else {})
-    ).items():
+    if tokenization:
+        texts["vocab.txt.json"] = tokenization.encode()
+    for name, text in texts.items():
         with synced(folder / name) as file:
             file.write(text)
 
 
-def model_files(folder: Path) -> list[Path]:
-    """The files that are the model's, as against any that the user has put beside them."""
-    names = set(MODEL_FILES)
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # damaged: assume them all
-        trained = json.loads((folder / "model.json").read_bytes())["trained"]
-        names -= {f"{name}.npy" for name in ("input", "output", "tree") if name not in trained}
-    return [folder / name for name in names if (folder / name).exists()]
-
-
 def open_model(path: Path) -> Model:
     """A model folder, memory-mapped, or any vector file."""
-    if path.name == "vectors.npy" and is_model(path.parent):
-        path = path.parent
-    if not path.is_dir():
-        if not path.exists():
-            raise W2VError(f"{path} does not exist")
+    try:
+        path = model_path(path)
+        is_folder = stat.S_ISDIR(path.stat().st_mode)
+    except FileNotFoundError:
+        raise W2VError(f"{path} does not exist") from None
+    except OSError as error:
+        raise W2VError(f"cannot read {path}: {error.strerror}") from None
+    if not is_folder:
         from w2vcli.store.importing import read_vectors
 
         return Model(path, *read_vectors(path))
@@ -99,44 +117,73 @@ def open_model(path: Path) -> Model:
         version = description.stat().st_ino
         try:
             model = _open_folder(path)
-        except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
+        except Damage:
             if description.stat().st_ino == version:
-                raise W2VError(f"the model {path} is damaged: {_describe(error)}") from None
+                raise
         else:
             if description.stat().st_ino == version:
                 return model
 
 
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return f"{Path(error.filename or '').name}: {error.strerror}"
-    if isinstance(error, json.JSONDecodeError | UnicodeError | KeyError | TypeError):
-        return f"model.json is not as it was written ({error})"
-    return str(error)
-
-
 def _open_folder(path: Path) -> Model:
-    record = json.loads((path / "model.json").read_bytes())
-    if record["format"] > FORMAT:
+    try:
+        record = _read_record(path)
+        vocabulary = _read_vocabulary(path, record)
+        words, dim = record["words"], record["dim"]
+        shapes = {"input": (words, dim), "output": (words, dim), "tree": (words - 1, 2)}
+        matrix = _map(path, "vectors", (words, dim))
+        trained = {
+            name: _map(path, name, shapes.get(name, (None, dim))) for name in record["trained"]
+        }
+    except FileNotFoundError as error:
+        raise Damage(path, f"{Path(error.filename).name} is missing") from None
+    except OSError as error:
+        raise W2VError(f"cannot read {error.filename or path}: {error.strerror}") from None
+    return Model(path, vocabulary, matrix, record["tokenizer"], record, trained)
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads((path / "model.json").read_bytes())
+        is_newer = record["format"] > FORMAT
+    except RecursionError:
+        raise Damage(path, "model.json is nested too deeply") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise Damage(path, f"model.json is not as it was written ({error})") from None
+    if is_newer:
         raise W2VError(
             f"{path} has format {record['format']}, and this release reads up to {FORMAT}: "
             "upgrade w2vcli"
         )
-    words, dim = record["words"], record["dim"]
+    damage.check_record(path, record)
+    return record
 
-    def array(name: str, *shape: int) -> np.ndarray:
-        try:
-            mapped = np.load(path / f"{name}.npy", mmap_mode="r")
-        except (ValueError, EOFError):
-            raise ValueError(f"{name}.npy is cut short, or is not an array") from None
-        if mapped.shape != shape:
-            raise ValueError(f"{name}.npy has the shape {mapped.shape}, not {shape}")
-        return np.asarray(mapped)
 
-    vocabulary = Vocabulary((path / "vocab.txt").read_bytes())
-    if len(vocabulary) != words:
-        raise ValueError(f"vocab.txt has {len(vocabulary):,} lines, not {words:,}")
-    shapes = {"input": (words, dim), "output": (words, dim), "tree": (words - 1, 2)}
-    trained = {name: array(name, *shapes[name]) for name in record["trained"]}
-    matrix, norms = array("vectors", words, dim), array("norms", words)
-    return Model(path, vocabulary, matrix, record["tokenizer"], norms, record, trained)
+def _read_vocabulary(path: Path, record: dict[str, Any]) -> Vocabulary:
+    """What an editor or git may do to a text file is undone, as it changes no word."""
+    text = (path / "vocab.txt").read_bytes()
+    if record["tokenizer"]:  # another tool's first word may truly begin with this mark
+        text = text.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in text or not text[-2:-1].isdigit() or not text.endswith(b"\n"):
+        text = text.replace(b"\r\n", b"\n").rstrip() + b"\n"
+    vocabulary = Vocabulary(text)
+    damage.check_vocabulary(path, vocabulary, record)
+    return vocabulary
+
+
+def _map(path: Path, name: str, shape: tuple[int | None, int]) -> np.ndarray:
+    """An array of the model, with any number of rows if the shape's is None.
+
+    The vectors are copied on writing, so a caller may change them, and the file stays as it is.
+    """
+    try:
+        array = np.lib.format.open_memmap(path / f"{name}.npy", "c" if name == "vectors" else "r")
+    except (ValueError, EOFError):
+        raise Damage(path, f"{name}.npy is cut short, or is not an array") from None
+    if array.shape[1:] != shape[1:] or shape[0] not in (None, len(array)):
+        raise Damage(path, f"{name}.npy has the shape {array.shape}, not {shape}")
+    kind = np.dtype(np.int32 if name == "tree" else np.float32)
+    if array.dtype.kind != kind.kind:
+        raise Damage(path, f"{name}.npy holds {array.dtype}, not {kind}")
+    with np.errstate(over="ignore"):  # shows later, as a value that is not finite
+        return np.asarray(array, kind)

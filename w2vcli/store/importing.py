@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from w2vcli.errors import W2VError
-from w2vcli.store.names import WORD_LIST_SUFFIXES
+from w2vcli.store.names import word_list_beside, word_list_path
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.reading import read_lines, reading
 
@@ -24,11 +24,6 @@ _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", 
 
 log = logging.getLogger(__name__)
 Block = tuple[list[bytes], np.ndarray]
-
-
-def word_list_path(path: Path, projector: bool) -> Path:
-    """The file that names the rows of an .npy or Embedding Projector file."""
-    return path.with_name(path.stem + WORD_LIST_SUFFIXES[".tsv" if projector else ".npy"])
 
 
 def read_vectors(path: Path) -> tuple[Vocabulary, np.ndarray]:
@@ -59,7 +54,7 @@ def read_vectors(path: Path) -> tuple[Vocabulary, np.ndarray]:
 
 
 def _blocks(path: Path) -> Iterator[Block]:
-    if path.suffix == ".npy" or (path.suffix == ".tsv" and word_list_path(path, True).exists()):
+    if path.suffix == ".npy" or (path.suffix == ".tsv" and word_list_beside(path)):
         yield _matrix_and_word_list(path)
         return
     with reading(path) as file:
@@ -189,7 +184,7 @@ def _is_decimal(part: bytes) -> bool:
 
 
 def _matrix_and_word_list(path: Path) -> Block:
-    words = [line.encode() for line in read_lines(word_list_path(path, path.suffix == ".tsv"))]
+    words = [line.encode() for line in read_lines(word_list_path(path, path.suffix))]
     try:
         matrix = np.load(path, "r") if path.suffix == ".npy" else np.loadtxt(path, ndmin=2)
         matrix = np.asarray(matrix, np.float32)

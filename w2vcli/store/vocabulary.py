@@ -46,11 +46,19 @@ class Vocabulary:
 
     @cached_property
     def counts(self) -> np.ndarray:
-        lines = self.text.split(b"\n")[:-1]
-        try:
-            return np.array([int(line.rpartition(b" ")[2]) for line in lines], np.int64)
-        except (ValueError, OverflowError):
-            raise W2VError("the model's vocab.txt is damaged: a line has no count") from None
+        """The number that ends each line, or -1 where none does. All lines are read at once."""
+        text = np.frombuffer(self.text, np.uint8)
+        counts = np.full(len(self), -1, np.int64)
+        rows, at, numbers = np.arange(len(self)), self._line_ends - 1, np.zeros(len(self), np.int64)
+        for place in range(18):  # from the last digit to the first
+            digits = text[at] - np.uint8(ord("0"))
+            if not (is_digit := digits < 10).all():
+                ended = (text[at] == ord(" ")) & (place > 0)
+                counts[rows[ended]] = numbers[ended]
+                rows, at, numbers, digits = (a[is_digit] for a in (rows, at, numbers, digits))
+            numbers += digits * np.int64(10**place)
+            at -= 1
+        return counts
 
     @cached_property
     def _line_ends(self) -> np.ndarray:
