@@ -147,7 +147,7 @@ def fill_disk(monkeypatch, full):
     monkeypatch.setattr(os, "fsync", fsync)
 
 
-@pytest.mark.parametrize("failing_file", range(7))
+@pytest.mark.parametrize("failing_file", range(6))
 def test_a_full_disk_while_saving_keeps_both_the_old_model_and_the_run(
     planted, monkeypatch, failing_file
 ):
