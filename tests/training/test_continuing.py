@@ -1,3 +1,7 @@
+import json
+import zlib
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import group_purity, planted_text, run, write
@@ -38,7 +42,9 @@ def test_an_old_word_moves_by_the_new_texts_share_of_its_count(halves):
     moves = []
     for factor in (1, 3):
         counts = first.vocabulary.counts * factor
-        write("first/vocab.txt", Vocabulary.of(first.words, counts).text)
+        text = write("first/vocab.txt", Vocabulary.of(first.words, counts).text).read_bytes()
+        record = json.loads(Path("first/model.json").read_text())
+        write("first/model.json", json.dumps(record | {"vocabulary_crc32": zlib.crc32(text)}))
         second = w2vcli.train(halves[1], init="first", epochs=3, vocab=write("v", "\n".join(WORDS)))
         assert np.array_equal(second["a1"], first["a1"])
         total = second.vocabulary.counts[second.row("d1")]
