@@ -45,7 +45,7 @@ def test_any_buffer_size_gives_the_plain_result(
         ),
         mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
     ):
-        corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads)
+        corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads, rules="none")
     expected = plain_lines(content, tokenizer)
     assert as_lines(corpus) == expected
     counts = Counter(word for line in expected for word in line)
@@ -136,14 +136,11 @@ LONG = planted_text(5000).encode()
     [
         ("c.txt", b"one two\ncaf\xe9 x\n", r"c\.txt, line 2, byte 11: .* not utf-8 .*--encoding"),
         ("c.txt", b"one two caf\xc3", "line 1, byte 11"),
-        ("c.txt", "one two".encode("utf-16"), "UTF-16.*--encoding"),
-        ("c.txt", b"\x7fELF\x02\x01\0\0", "binary file"),
+        ("c.txt", "one two".encode("utf-16"), "--encoding utf-16"),
+        ("c.txt", b"\x7fELF\x02\x01\0\0", "NUL byte"),
         ("c.gz", gzip.compress(LONG)[:-200], r"c\.gz is truncated"),
         ("c.xz", lzma.compress(LONG)[:-200], r"c\.xz is truncated"),
         ("c.bz2", bz2.compress(LONG)[:-200], r"c\.bz2 is truncated"),
-        ("c.gz", LONG, "archive is damaged"),
-        ("c.xz", LONG, "archive is damaged"),
-        ("c.zst", LONG, "archive is damaged"),
         ("c.zip", b"PK\x03\x04 cut short", "archive is damaged"),
         ("c.txt", "我们今天去公园散步，天气非常好而且阳光明媚。", "no spaces between its words"),
         ("c.jsonl", '{"text": "a b"}\n{"body": "c"}', r"line 2: no field 'text'.*'body'.*--field"),

@@ -34,6 +34,7 @@ class ScannedText:
     tally: Tally
     ids: np.ndarray
     tokenization: Tokenization
+    settings: Settings  # with what reading has decided
 
     def as_rows(self, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
         """Renumber the text in place. Returns it, and how many of its lines have each length."""
@@ -52,6 +53,7 @@ class Corpus:
     counts: np.ndarray  # of each row
     line_lengths: np.ndarray  # how many lines have each length; the last counts longer ones too
     statistics: Statistics
+    settings: Settings  # with what reading has decided
 
     @classmethod
     def of(
@@ -66,7 +68,9 @@ class Corpus:
         if not line_lengths[2:].any():
             raise W2VError(_no_windows(chosen.statistics, settings))
         vocabulary = Vocabulary(chosen.vocabulary.text)  # without the cached strings
-        return cls(vocabulary, tokenization, ids, chosen.counts, line_lengths, chosen.statistics)
+        return cls(
+            vocabulary, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, settings
+        )
 
 
 def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
@@ -92,7 +96,7 @@ def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
         file.flush()
         if is_file:
             with writing(tokenization_path(output)) as tokenization:
-                tokenization.write(Tokenization(settings.tokenizer, phrases).encode())
+                tokenization.write(Tokenization.of(settings)._replace(rounds=[phrases]).encode())
     return choice.statistics
 
 
@@ -105,8 +109,10 @@ def read_corpus(
 ) -> Corpus:
     """Read a corpus for training. The words and phrases of an `inherited` model are all kept."""
     scanned = scan_corpus(sources, settings, scratch_folder, progress, inherited)
-    chosen = choose_words(scanned.tally, settings, inherited)
-    return Corpus.of(chosen, scanned.tokenization, *scanned.as_rows(chosen.vocabulary), settings)
+    chosen = choose_words(scanned.tally, scanned.settings, inherited)
+    return Corpus.of(
+        chosen, scanned.tokenization, *scanned.as_rows(chosen.vocabulary), scanned.settings
+    )
 
 
 def scan_corpus(
@@ -118,14 +124,17 @@ def scan_corpus(
 ) -> ScannedText:
     old = inherited.tokenization() if inherited else None
     phrases = old.phrases if old else []
+    if inherited and old:
+        settings = _adopt(old, inherited.path, settings)
     if settings.vocab:
         fixed = Tokenization.beside(settings.vocab)
+        settings = _adopt(fixed, settings.vocab, settings) if fixed else settings
         _check_tokenization(fixed, settings)
         phrases = phrases + (fixed.phrases if fixed else [])
     tally = Tally()
     ids = spill(_scan(sources, settings, tally, progress), scratch_folder)
     ids, phrases = _find_phrases(tally, ids, phrases, settings, scratch_folder)
-    return ScannedText(tally, ids, Tokenization(settings.tokenizer, phrases))
+    return ScannedText(tally, ids, Tokenization.of(settings)._replace(rounds=[phrases]), settings)
 
 
 def choose_words(tally: Tally, settings: Settings, inherited: Model | None) -> ChosenVocabulary:
@@ -168,12 +177,20 @@ def _find_phrases(
     return (join_phrases(tally, ids, phrases) if phrases else ids), phrases
 
 
+def _adopt(stored: Tokenization, path: Path, settings: Settings) -> Settings:
+    """A vocabulary or model keeps the rules that it was made with."""
+    theirs, ours = stored.as_settings(), Tokenization.of(settings).as_settings()
+    for name, value in theirs.items():
+        if name in settings.given and ours[name] != value:
+            made = f"the {value} tokenizer" if name == "tokenizer" else f"{name} {value!r}"
+            raise W2VError(
+                f"{path} was made with {made}, not with {ours[name]!r}: "
+                f"leave out --{name.replace('_', '-')}, or make it again"
+            )
+    return replace(settings, **theirs, given=settings.given.union(theirs))
+
+
 def _check_tokenization(tokenization: Tokenization | None, settings: Settings) -> None:
-    if tokenization and tokenization.tokenizer != settings.tokenizer:
-        raise W2VError(
-            f"{settings.vocab} was made with the {tokenization.tokenizer} tokenizer, not with "
-            f"{settings.tokenizer}: pass --tokenizer {tokenization.tokenizer}, or build it again"
-        )
     if settings.phrases and not (tokenization and tokenization.phrases):
         log.warning("%s has no phrases: with --vocab, they come from build-vocab", settings.vocab)
 

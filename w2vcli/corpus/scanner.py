@@ -14,6 +14,7 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.table import BREAK, Table, grown
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
+from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.jit import kernel
 
 # To save memory we forget the runs once they are half as many as the tokens, within these bounds.
@@ -47,14 +48,15 @@ _SPACE_TO_NUL = str.maketrans(" \t\r\x0b\x0c", "\0" * 5)
 
 def scan(blocks: Iterable[bytes], settings: Settings, tally: Tally) -> Iterator[np.ndarray]:
     """Each block as token ids, with a BREAK at each boundary. It adds the tokens to the tally."""
-    known = _KnownRuns(tally, settings.tokenizer)
+    how = Tokenization.of(settings)
+    known = _KnownRuns(tally, how)
 
     def resolve(size: int, runs: Table, run_ids: np.ndarray) -> np.ndarray:
         nonlocal known
         if known.runs.size > np.clip(tally.tokens.size // 2, *REMEMBERED_RUNS):
-            known = _KnownRuns(tally, settings.tokenizer)
-        if "tokenizer" not in settings.given:
-            tally.id_sample.update(_sample(runs, run_ids))
+            known = _KnownRuns(tally, how)
+        if how.tokenizer == "words" and not how.token_pattern and "tokenizer" not in settings.given:
+            tally.id_sample.update(_sample(runs, run_ids, how))
         first_token = known.learn(runs)
         ids = np.empty(size, np.int32)
         ids.resize(_expand(run_ids, first_token, known.tokens, ids, tally.counts), refcheck=False)
@@ -78,17 +80,17 @@ def scan(blocks: Iterable[bytes], settings: Settings, tally: Tally) -> Iterator[
 class _KnownRuns:
     """The tokens of each run seen so far: run i's start at first_token[i] and end at a BREAK."""
 
-    def __init__(self, tally: Tally, tokenizer: str) -> None:
+    def __init__(self, tally: Tally, how: Tokenization) -> None:
         self.runs = Table()
         self.tokens = np.zeros(0, np.int32)
         self._first_token = np.zeros(1, np.int64)
-        self._tally, self._tokenizer = tally, tokenizer
+        self._tally, self._how = tally, how
 
     def learn(self, runs: Table) -> np.ndarray:
         """Tokenize the runs that are new, and say where the tokens of each run start."""
         old = self.runs.size
         ids = self.runs.ids_of(runs.lines())
-        text = tokenize_lines(self.runs.lines(old).decode(), self._tokenizer)
+        text = tokenize_lines(self.runs.lines(old).decode(), self._how)
         tokens = self._tally.intern(text.encode())
         used = self._first_token[old]
         self.tokens = grown(self.tokens, used + len(tokens))
@@ -103,13 +105,13 @@ def _split(block: bytes) -> tuple[int, Table, np.ndarray]:
     return len(block), runs, runs.intern(block)
 
 
-def _sample(runs: Table, run_ids: np.ndarray) -> Counter[str]:
+def _sample(runs: Table, run_ids: np.ndarray, how: Tokenization) -> Counter[str]:
     """About how many runs are ids that `words` would alter, by example, and under "" the rest."""
     # Steps of the golden ratio, as a fixed stride could land on the same column of every line.
     places = (np.arange(min(100, len(run_ids))) * 0.6180339887 % 1 * len(run_ids)).astype(int)
     chosen = run_ids[places][run_ids[places] != BREAK]
     drawn = [run.decode()[:MAX_TOKEN_CHARACTERS] for run in runs.entries(chosen)]
-    damaged = [run for run in drawn if is_damaged_id(run)]
+    damaged = [run for run in drawn if is_damaged_id(run, how)]
     share = len(run_ids) * len(damaged) // max(1, len(drawn))
     return Counter({"": len(run_ids) - share} | dict.fromkeys(damaged[:1], share))
 

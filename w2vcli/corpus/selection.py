@@ -10,6 +10,7 @@ from w2vcli.config import Settings
 from w2vcli.corpus.scanner import Tally
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, tokenize
 from w2vcli.errors import W2VError
+from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def choose_vocabulary(
     if tokens == 0:
         cause = f" of up to {MAX_TOKEN_CHARACTERS} characters" if skipped else ""
         raise W2VError(f"the corpus is empty: it holds no words{cause}")
-    _refuse_damaging_ids(tally)
+    _refuse_damaging_ids(tally, Tokenization.of(settings))
     if fixed is None:
         frequent = np.flatnonzero(tally.counts >= settings.min_count)
         ids = tally.tokens.sort(frequent, tally.counts)[: settings.max_vocab]
@@ -93,19 +94,22 @@ def _extend(
     return ids, Vocabulary.of(words, totals[ids].tolist())
 
 
-def _refuse_damaging_ids(tally: Tally) -> None:
+def _refuse_damaging_ids(tally: Tally, how: Tokenization) -> None:
     if tally.id_sample[""] < tally.id_sample.total() / 2:
         example = next(run for run in tally.id_sample if run)
         raise W2VError(
             f"most tokens look like ids, and the default tokenizer would turn {example!r} into "
-            f"{' '.join(tokenize(example, 'words'))!r}: pass --tokenizer whitespace to keep them "
+            f"{' '.join(tokenize(example, how))!r}: pass --tokenizer whitespace to keep them "
             "as they are, or --tokenizer words"
         )
 
 
 def _check_absent(absent: list[str], settings: Settings) -> None:
     for word in absent:
-        if tokenize(word, settings.tokenizer) != [word] and len(word) <= MAX_TOKEN_CHARACTERS:
+        if (
+            tokenize(word, Tokenization.of(settings)) != [word]
+            and len(word) <= MAX_TOKEN_CHARACTERS
+        ):
             raise W2VError(
                 f"{settings.vocab} was made with another tokenizer: {settings.tokenizer} never "
                 f"gives {word!r}. Pass --tokenizer whitespace, or build it again"

@@ -9,6 +9,7 @@ from w2vcli.config import Settings
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokenizer import is_unsegmented
 from w2vcli.errors import W2VError
+from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.reading import decoded, plain_suffix, split_lines
 
 READ_BYTES = 2**16  # small enough to stay in the cache through all the steps below
@@ -29,7 +30,13 @@ def read_blocks(sources: Iterable[Source], settings: Settings) -> Iterator[bytes
     for source in sources:
         for name, stream in source.streams():
             fix = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
-            text = decoded(stream, name, settings.encoding, fix, READ_BYTES)
+            text = decoded(
+                stream,  # type: ignore[arg-type]
+                name,
+                settings.encoding,
+                fix,
+                READ_BYTES,
+            )
             for piece in _with_boundaries(text, name, settings):
                 pieces.append(piece.encode(errors="replace"))  # JSON can spell half a character
                 if (size := size + len(pieces[-1])) >= BLOCK_BYTES:
@@ -52,7 +59,7 @@ def _with_boundaries(text: Iterator[str], name: str, settings: Settings) -> Iter
     for piece in pieces:
         if len(opening := opening + piece) >= SAMPLED_CHARACTERS:
             break
-    if is_unsegmented(opening[:SAMPLED_CHARACTERS]):
+    if is_unsegmented(opening[:SAMPLED_CHARACTERS], Tokenization.of(settings)):
         raise W2VError(
             f"{name} has no spaces between its words: segment it first, for example with "
             "jieba (Chinese), MeCab (Japanese) or PyThaiNLP (Thai)"

@@ -2,25 +2,30 @@
 
 `whitespace` splits at ASCII white space. `words` normalises and lower-cases, and then keeps letters
 and digits with their combining marks, a joiner between two of those (don't, e-mail, new_york), and
-a point between two digits (3.14). Both work on an array of characters, which is five times as fast
-as a regular expression.
+a point between two digits (3.14); rules.py adds to that. Both work on an array of characters, which
+is five times as fast as a regular expression.
 """
 
+import functools
 import re
 import unicodedata
+from collections.abc import Mapping
 
 import numpy as np
 
+from w2vcli.corpus import rules
+from w2vcli.store.tokenization import Tokenization
+
 MAX_TOKEN_CHARACTERS = 256
+MAX_RUN_CHARACTERS = 2**20  # of a run with no ASCII space, we hold this much; it is skipped anyway
 SKIPPED = "\x00"  # stands for an over-long run; no text that we accept holds it
+_RUN = r"[^ \t-\r]+"
 
 # Soft hyphens, direction marks, word joiners, and the Armenian marks that sit inside a word.
-_INVISIBLE = re.compile(
-    "[\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
-)
+_INVISIBLE = "\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"
 _LOOK_ALIKES = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
 
-_UNSEEN, _ASCII_SPACE, _SPACE, _OTHER, _POINT, _JOINER, _MARK, _LETTER, _DIGIT = range(9)
+_UNSEEN, _ASCII_SPACE, _SPACE, _OTHER, _PICTURE, _POINT, _JOINER, _MARK, _LETTER, _DIGIT = range(10)
 _SPECIAL = {
     **dict.fromkeys(" \t\n\x0b\x0c\r", _ASCII_SPACE),
     **dict.fromkeys("\x85\u200b", _SPACE),
@@ -29,38 +34,117 @@ _SPECIAL = {
     **dict.fromkeys("\u200c\u200d", _MARK),  # they shape letters in Persian and Indic scripts
 }
 _BY_CATEGORY = {"L": _LETTER, "N": _DIGIT, "M": _MARK, "Z": _SPACE}
-_KINDS = np.zeros(0x110000, np.uint8)  # of each character, filled in as it is met
 
 
-def tokenize_lines(text: str, tokenizer: str) -> str:
+def tokenize(text: str, how: Tokenization | str) -> list[str]:
+    how = Tokenization(how) if isinstance(how, str) else how
+    text = rules.without_tags(text) if drops_tags(how) else text
+    return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, how))
+
+
+def drops_tags(how: Tokenization) -> bool:
+    return how.tokenizer == "words" and "html" in how.rules and not how.token_pattern
+
+
+def tokenize_lines(text: str, how: Tokenization) -> str:
     """The tokens of each line, with spaces between them, and SKIPPED for each over-long run."""
-    if tokenizer == "words":
-        for variant, plain in _LOOK_ALIKES.items():
-            text = text.replace(variant, plain)
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text).lower())
-    codes = np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), "<u4").copy()
-    kinds = _kinds(codes)
-    if tokenizer == "words":
-        np.putmask(codes, ~_in_word(kinds) & (codes != ord("\n")), ord(" "))
-    spaces = np.flatnonzero(kinds <= (_SPACE if tokenizer == "words" else _ASCII_SPACE))
-    for at in np.flatnonzero(np.diff(spaces) > MAX_TOKEN_CHARACTERS + 1):
-        codes[spaces[at] + 1] = ord(SKIPPED)
-        codes[spaces[at] + 2 : spaces[at + 1]] = ord(" ")
+    if how.token_pattern:
+        return _cut_by_pattern(folded(text, how), how)
+    if how.tokenizer == "words":
+        return _cut_into_words(text, how)
+    codes = _codes(text)
+    _skip_long_runs(codes, _kinds(codes, how.rules) == _ASCII_SPACE)
     return str(codes.data, "utf-32-le")
 
 
-def tokenize(text: str, tokenizer: str) -> list[str]:
-    return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, tokenizer))
+def folded(text: str, how: Tokenization) -> str:
+    """The text in the case and Unicode form that the tokenizer's words have."""
+    if how.tokenizer != "words":
+        return text
+    if not text.isascii():
+        invisible = _INVISIBLE + (rules.EMOJI_STYLES if "emoji" in how.rules else "")
+        text = re.sub(f"[{invisible}]", "", text)
+        if "forms" in how.rules:
+            text = re.sub(f"[{rules.FORMS}]", lambda c: unicodedata.normalize("NFKC", c[0]), text)
+        for variant, plain in _LOOK_ALIKES.items():
+            text = text.replace(variant, plain)
+    if not how.keep_case:
+        text = text.lower()
+        if "forms" in how.rules:
+            text = text.replace("i\u0307", "i")  # what is left of İ
+    return unicodedata.normalize("NFC", text)
 
 
-def _kinds(codes: np.ndarray) -> np.ndarray:
-    kinds = _KINDS.take(codes)
+def _cut_into_words(text: str, how: Tokenization) -> str:
+    if "html" in how.rules:
+        text = re.sub(rules.ENTITY, _character, text)
+    text = folded(text, how)
+    for pattern in _chosen(rules.DROPPED, how.rules):
+        text = re.sub(pattern, " ", text)
+    codes = _codes(text)
+    kinds = _kinds(codes, how.rules)
+    text = f" {text} "  # so that its places are those of the array
+    for pattern in _chosen(rules.KEPT, how.rules):
+        for kept in re.finditer(pattern, text):
+            kinds[kept.start() : kept.end()] = _LETTER
+    inside, edges = _in_word(kinds), [0]
+    for at in np.flatnonzero(kinds == _PICTURE).tolist():
+        if at >= edges[-1] and (emoji := re.compile(rules.EMOJI).match(text, at)):
+            inside[at : emoji.end()] = True
+            edges += emoji.span()
+    np.putmask(codes, ~inside & (codes != ord("\n")), ord(" "))
+    _skip_long_runs(codes, kinds <= _SPACE)
+    if len(edges) > 1:  # an emoji is a word by itself, even with no space around it
+        codes = np.insert(codes, edges, ord(" "))
+    return str(codes.data, "utf-32-le")
+
+
+def _cut_by_pattern(text: str, how: Tokenization) -> str:
+    lower_cased = how.tokenizer == "words" and not how.keep_case
+    pattern = re.compile(how.token_pattern or "", re.IGNORECASE if lower_cased else 0)
+
+    def tokens(run: re.Match[str]) -> str:
+        if len(run[0]) >= MAX_RUN_CHARACTERS:
+            return SKIPPED
+        matches = (match[0] for match in pattern.finditer(run[0]))
+        return " ".join(m if len(m) <= MAX_TOKEN_CHARACTERS else SKIPPED for m in matches)
+
+    return re.sub(_RUN, tokens, text)
+
+
+def _chosen(table: Mapping[str, tuple[str, ...]], names: frozenset[str]) -> list[str]:
+    return [entry for name, entries in table.items() if name in names for entry in entries]
+
+
+def _character(entity: re.Match[str]) -> str:
+    import html  # late, as its table is slow to load
+
+    return html.unescape(f"&{entity[1]}").replace("\n", " ")
+
+
+def _codes(text: str) -> np.ndarray:
+    return np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), "<u4").copy()
+
+
+@functools.cache
+def _known_kinds(names: frozenset[str]) -> np.ndarray:
+    """The kind of each character under these rules, filled in as it is met."""
+    known = np.zeros(0x110000, np.uint8)
+    known[[ord(mark) for mark in _chosen(rules.MARKS, names)]] = _MARK
+    for first, last in rules.PICTURES if "emoji" in names else ():
+        known[first : last + 1] = _PICTURE
+    return known
+
+
+def _kinds(codes: np.ndarray, names: frozenset[str]) -> np.ndarray:
+    known = _known_kinds(names)
+    kinds = known.take(codes)
     if kinds.all():
         return kinds
     for code in set(codes[kinds == _UNSEEN].tolist()):
         category = unicodedata.category(character := chr(code))[0]
-        _KINDS[code] = _SPECIAL.get(character) or _BY_CATEGORY.get(category, _OTHER)
-    return _KINDS.take(codes)
+        known[code] = _SPECIAL.get(character) or _BY_CATEGORY.get(category, _OTHER)
+    return known.take(codes)
 
 
 def _in_word(kinds: np.ndarray) -> np.ndarray:
@@ -73,12 +157,19 @@ def _in_word(kinds: np.ndarray) -> np.ndarray:
     return np.asarray(inside)
 
 
-_ID = re.compile(r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d")
+def _skip_long_runs(codes: np.ndarray, is_space: np.ndarray) -> None:
+    spaces = np.flatnonzero(is_space)
+    for at in np.flatnonzero(np.diff(spaces) > MAX_TOKEN_CHARACTERS + 1):
+        codes[spaces[at] + 1] = ord(SKIPPED)
+        codes[spaces[at] + 2 : spaces[at + 1]] = ord(" ")
 
 
-def is_damaged_id(run: str) -> bool:
-    """Whether a run looks like an identifier (aB3x, SKU:12/a) that `words` would alter."""
-    return bool(_ID.search(run)) and tokenize(run, "words") != [run.strip(",;.\"'()[]")]
+_ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
+
+
+def is_damaged_id(run: str, how: Tokenization) -> bool:
+    """Whether a run looks like an identifier (aB3x, SKU:12/a) that the tokenizer would alter."""
+    return bool(re.search(_ID, run)) and tokenize(run, how) not in ([], [run.strip(",;.\"'()[]")])
 
 
 # Segmented words are shorter than these stretches, and unsegmented clauses are longer.
@@ -86,9 +177,13 @@ _UNSEGMENTED = (
     "[\u3041-\u30fa\u30fc\u3400-\u9fff]{7,}"  # kana and Han
     "|[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]{18,}"  # Thai, Lao, Burmese and Khmer
 )
+_UNSEGMENTED_TIBETAN = "|[\u0f0b\u0f0c\u0f40-\u0fbc]{28,}"  # without `scripts`, cut into syllables
 
 
-def is_unsegmented(sample: str) -> bool:
+def is_unsegmented(sample: str, how: Tokenization) -> bool:
     """Whether text is mostly Chinese, Japanese or Thai with no spaces between its words."""
-    unbroken = 0 if sample.isascii() else sum(map(len, re.findall(_UNSEGMENTED, sample)))
+    if sample.isascii() or how.token_pattern:
+        return False
+    pattern = _UNSEGMENTED + (_UNSEGMENTED_TIBETAN if "scripts" in how.rules else "")
+    unbroken = sum(map(len, re.findall(pattern, sample)))
     return unbroken >= 16 and unbroken > 0.4 * sum(map(str.isalpha, sample))

@@ -1,36 +1,69 @@
 """The file that records how text became a vocabulary's words."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import SettingsError, W2VError
 
-Phrase = tuple[str, str]
+if TYPE_CHECKING:
+    from w2vcli.config import ReadingSettings
+
+FORMAT = 2
+Phrase = tuple[str, ...]
 
 
 class Tokenization(NamedTuple):
     """How text became a vocabulary's words. It lies beside the vocabulary, which stays plain."""
 
     tokenizer: str
-    phrases: list[Phrase]
+    rounds: Sequence[Sequence[Phrase]] = ()  # of phrases: a later one may join an earlier's
+    keep_case: bool = False
+    token_pattern: str | None = None
+    rules: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, settings: "ReadingSettings") -> "Tokenization":
+        return cls(
+            settings.tokenizer, (), settings.keep_case, settings.token_pattern, settings.rule_set
+        )
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return [phrase for found in self.rounds for phrase in found]
+
+    def as_settings(self) -> dict[str, Any]:
+        return {
+            "tokenizer": self.tokenizer,
+            "keep_case": self.keep_case,
+            "token_pattern": self.token_pattern,
+            "rules": ", ".join(sorted(self.rules)) or "none",
+        }
 
     def encode(self) -> bytes:
-        tokenization = {
-            "w2vcli": "vocabulary",
-            "tokenizer": self.tokenizer,
-            "phrases": self.phrases,
-        }
-        return json.dumps(tokenization, ensure_ascii=False).encode() + b"\n"
+        stored = {"w2vcli": "vocabulary", "format": FORMAT, **self.as_settings()}
+        return json.dumps(stored | {"phrases": self.rounds}, ensure_ascii=False).encode() + b"\n"
 
     @classmethod
     def beside(cls, vocabulary: Path) -> "Tokenization | None":
+        from w2vcli.config import Settings  # late, as most queries never need it
+
         if not (path := tokenization_path(vocabulary)).exists():
             return None
         try:
-            tokenization = json.loads(path.read_bytes())
-            return cls(tokenization["tokenizer"], [(a, b) for a, b in tokenization["phrases"]])
-        except (ValueError, KeyError, TypeError):
+            stored = json.loads(path.read_bytes())
+            if (version := stored.get("format", 1)) > FORMAT:
+                raise W2VError(f"{path} has format {version}: upgrade w2vcli")
+            if version == 1:
+                stored |= cls(stored["tokenizer"]).as_settings()
+                stored["phrases"] = [stored["phrases"]]
+            settings = Settings().updated({name: stored[name] for name in cls("").as_settings()})
+            rounds = [[(a, b, *more) for a, b, *more in found] for found in stored["phrases"]]
+            return cls.of(settings)._replace(rounds=[found for found in rounds if found])
+        except SettingsError as error:
+            raise W2VError(f"{path} is damaged, or needs a newer w2vcli: {error}") from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise W2VError(f"{path} is damaged: build the vocabulary again") from None
 
 

@@ -2,15 +2,24 @@
 
 import codecs
 import contextlib
-from collections.abc import Iterable, Iterator
+import io
+import itertools
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from w2vcli.errors import W2VError
 
 STANDARD_STREAM = Path("-")
 MAX_LINE_CHARACTERS = 2**28  # where a line is one record; plain text has no limit
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSED = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ)"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
+)
+_CHUNK_BYTES = 2**16
 
 
 def plain_suffix(name: str | Path) -> str:
@@ -30,71 +39,152 @@ def archive_errors(name: str | Path) -> Iterator[None]:
         cause = error.strerror if error.errno else f"the archive is damaged ({error})"
         raise W2VError(f"cannot read {name}: {cause}") from None
     except Exception as error:
-        if not any(part in type(error).__module__ for part in ("zlib", "zip", "lzma", "zstd")):
+        if not re.search("zlib|zip|lzma|zstd|tarfile", type(error).__module__):
             raise
         raise W2VError(f"cannot read {name}: the archive is damaged ({error})") from None
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[IO[bytes]]:
+def reading(path: Path) -> Iterator[io.BufferedReader]:
     """A file, pipe or standard input, decompressed."""
-    from xopen import xopen
+    is_input = path == STANDARD_STREAM
+    with (
+        archive_errors(path),
+        open(sys.stdin.fileno() if is_input else path, "rb", closefd=not is_input) as file,
+    ):
+        yield decompressed(file)
 
-    with archive_errors(path), xopen(str(path), "rb", threads=0) as file:
-        yield file
+
+def decompressed(file: io.BufferedReader) -> io.BufferedReader:
+    """The first bytes decide, as names mislead: browsers unpack a.gz and keep its name."""
+    if not (magic := COMPRESSED.match(file.peek(16))):
+        return file
+    if magic["gz"]:
+        from xopen import xopen
+
+        return stream_of(chunks_of(xopen(file, "rb", threads=0, format="gz")))
+    return stream_of(_unpack_streams(file, _decompressor(magic.lastgroup)))
+
+
+def _decompressor(kind: str | None) -> Callable[[], Any]:
+    import bz2
+    import lzma
+
+    if kind != "zst":
+        return bz2.BZ2Decompressor if kind == "bz2" else lzma.LZMADecompressor
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    window = zstd.DecompressionParameter.window_log_max  # large dumps are made with --long
+    return lambda: zstd.ZstdDecompressor(options={window: window.bounds()[1]})
+
+
+def _unpack_streams(file: IO[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """Every stream of a file. Python's own readers take a damaged later one for the file's end."""
+    data = b""
+    while data or (data := file.read(_CHUNK_BYTES)):
+        if not (data := data.lstrip(b"\0")):  # padding
+            continue
+        decompressor = new_decompressor()
+        while not decompressor.eof:
+            if decompressor.needs_input and not (data := data or file.read(_CHUNK_BYTES)):
+                raise EOFError
+            yield decompressor.decompress(data, _CHUNK_BYTES)
+            data = b""
+        data = decompressor.unused_data
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+
+def stream_of(chunks: Iterable[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Chunks(chunks))
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks, self._left = filter(None, chunks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(left))
+        buffer[:size], self._left = left[:size], left[size:]
+        return size
+
+
+def reopening_path(file: IO[bytes]) -> str:
+    """A path to an open file, for a library that wants one. It works for a nameless file too."""
+    return f"/dev/fd/{file.fileno()}"
 
 
 def decoded(
-    file: IO[bytes], name: str | Path, encoding: str, fix: str, size: int = 2**16
+    file: io.BufferedReader,
+    name: str | Path,
+    encoding: str,
+    fix: str,
+    size: int = _CHUNK_BYTES,
+    errors: str = "strict",
 ) -> Iterator[str]:
-    """A file's text in pieces, with every line end as LF and no byte-order marks."""
-    codec = codecs.getincrementaldecoder(encoding)()
+    """A file's text in pieces as it arrives, with every line end as LF and no byte-order marks."""
+    codec = codecs.getincrementaldecoder(encoding)(errors)
     line, offset, after_cr = 1, 0, False
     while True:
         with archive_errors(name):
-            data = file.read(size)
+            data = file.read1(size)
         offset += len(data)
         try:
             text = codec.decode(data, final=not data)
         except UnicodeError as error:
             undecoded, at = getattr(error, "object", data), getattr(error, "start", 0)
             line += undecoded.count(b"\n", 0, at)
-            binary = ", and looks like a binary file or UTF-16" if b"\0" in data else ""
             raise W2VError(
                 f"{name}, line {line:,}, byte {offset - len(undecoded) + at:,}: "
-                f"this is not {encoding} text{binary}; {fix}"
+                f"this is not {encoding} text; {fix}"
             ) from None
         if text:
             text, after_cr = text.removeprefix("\n" * after_cr), text.endswith("\r")
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\0" in text and errors == "replace":
+            text = text.replace("\0", "\ufffd")
         if (at := text.find("\0")) >= 0:
             line += text.count("\n", 0, at)
-            raise W2VError(
-                f"{name}, line {line:,}: a NUL byte, so this is a binary file or UTF-16; "
-                f"if it is text, {fix}"
-            )
+            raise W2VError(f"{name}, line {line:,}: a NUL byte is not {encoding} text; {fix}")
         line += text.count("\n")
         yield text.replace("\ufeff", "")
         if not data:
             return
 
 
-def split_lines(text: Iterable[str], name: str | Path) -> Iterator[str]:
+def line_blocks(text: Iterable[str], name: str | Path) -> Iterator[list[str]]:
+    """The lines that each piece of a text completes, without their ends."""
     held: list[str] = []
     for piece in text:
         *ended, unended = piece.split("\n")
-        for line in ended:
-            yield "".join([*held, line])
+        if ended:
+            yield ["".join([*held, ended[0]]), *ended[1:]]
             held = []
         held.append(unended)
         if sum(map(len, held)) > MAX_LINE_CHARACTERS:
             raise W2VError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters")
     if last := "".join(held):
-        yield last
+        yield [last]
+
+
+def split_lines(text: Iterable[str], name: str | Path) -> Iterator[str]:
+    return itertools.chain.from_iterable(line_blocks(text, name))
+
+
+def read_line_blocks(path: Path) -> Iterator[list[str]]:
+    """The lines of a UTF-8 file, in lists. From a pipe, each list is what has arrived so far."""
+    with reading(path) as file:
+        yield from line_blocks(decoded(file, path, "utf-8", "save it as UTF-8"), path)
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, without their ends."""
-    with reading(path) as file:
-        yield from split_lines(decoded(file, path, "utf-8", "save it as UTF-8"), path)
+    return itertools.chain.from_iterable(read_line_blocks(path))
