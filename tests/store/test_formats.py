@@ -1,5 +1,6 @@
 import gzip
 import struct
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,13 @@ from hypothesis.extra.numpy import arrays
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store import importing
 from w2vcli.store.exporting import export
-from w2vcli.store.folder import Model
+from w2vcli.store.folder import Model, open_model
+from w2vcli.store.formats import word2vec
 from w2vcli.store.vocabulary import Vocabulary
 
 NAMES = {"text": "v.txt", "binary": "v.bin.gz", "glove": "g.txt", "npy": "v.npy"}
-NAMES |= {"projector": "v.tsv", "model": "m"}
+NAMES |= {"projector": "v.tsv", "model": "m", "csv": "v.csv"}
 
 
 def write_as(file_format, words, matrix):
@@ -30,7 +31,7 @@ def write_as(file_format, words, matrix):
 @pytest.mark.parametrize("file_format", NAMES)
 @given(
     words=st.lists(
-        st.text('a1.e é\u00a0\t\r"#\ufeff\x01\x85', min_size=1, max_size=4),
+        st.text("a1.e é\u00a0\t\r\"#,;='\ufeff\x01\x85", min_size=1, max_size=4),
         min_size=3,
         max_size=3,
         unique=True,
@@ -69,8 +70,8 @@ def test_gensim_loads_our_files_and_agrees_on_neighbours(model, file_format):
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_we_load_gensims_files_across_buffers(binary, monkeypatch):
-    monkeypatch.setattr(importing, "_MAX_ROW_BYTES", 500)
-    monkeypatch.setattr(importing, "_BLOCK_BYTES", 77)
+    monkeypatch.setattr(word2vec, "MAX_ROW_BYTES", 500)
+    monkeypatch.setattr(word2vec, "_BLOCK_BYTES", 77)
     theirs = KeyedVectors(9)
     theirs.add_vectors(
         [f"ф{n}" for n in range(300)], np.random.default_rng(0).normal(size=(300, 9))
@@ -119,7 +120,7 @@ def test_a_glove_word_may_hold_spaces_and_queries_match_exactly():
         (b"1 2\na 1 2\nb 3 4\n", "promises 1 rows, but there are 2"),
         (b"2 2\na 1 2\nb 3\n", "line 3: expected a word and 2 numbers, not 1"),
         (b"2 2\na 1\nb 3 4\n", "line 2: expected a word and 2 numbers, not 1"),
-        (b"2 2\na 1 2\nb 3 4 5\n", "line 3: expected a word and 2 numbers, not 3"),
+        (b"2 2\na 1 2\nb 3.5 4 5\n", "line 3: expected a word and 2 numbers, not 3"),
         (b"a 0.1\nb 0.3 0.4\n", "line 2: expected a word and 1 numbers, not 2"),
         (b"2 2\na 1 2\nb 3,5 4\n", "line 3: .* found '3,5'"),
         (b"2 2\na 1 2\nb nan 4\n", "row 2: 'b' has a value that is not finite"),
@@ -129,7 +130,10 @@ def test_a_glove_word_may_hold_spaces_and_queries_match_exactly():
         (b"99999999999 300\n", "promises 99,999,999,999 rows, but there are 0"),
         (b"1 99999999999\na \0", "dimensions is not from 1 to 100,000"),
         (b"just some text\n", "not a vector file"),
-        (b"\x80\x04\x95\0\0pickle", "not a word2vec, GloVe or fastText"),
+        (b"\x80\x04\x95\0\0pickle", "a pickle.*save_word2vec_format"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "a fastText model: use the .vec"),
+        ("a 1 2".encode("utf-16"), "save it as UTF-8"),
+        (b"\x7fELF\0\0", "not a word2vec, GloVe or fastText"),
         (b"", "holds no vectors"),
     ],
 )
@@ -150,3 +154,55 @@ def test_export_options(model):
     expected = outputs / np.linalg.norm(outputs, axis=1, keepdims=True)
     np.testing.assert_allclose(np.load("v.npy"), expected, atol=1e-6)
     assert Path("v.words.txt").read_text().split() == w2vcli.load(model).words[:7]
+
+
+@pytest.mark.parametrize("name", ["v.npy.gz", "v.tsv.xz", "v.csv.bz2", "V.TXT.GZ"])
+def test_every_format_can_be_compressed(name):
+    vectors = w2vcli.load(write("small", "a 1 2.5\nb -0.3 4\n"))
+    written = export(open_model(Path("small")), Path(name), None)
+    assert all(path.read_bytes()[:2] in (b"\x1f\x8b", b"\xfd7", b"BZ") for path in written)
+    again = w2vcli.load(name)
+    assert (again.words, again.matrix.tolist()) == (vectors.words, vectors.matrix.tolist())
+
+
+def test_a_matrix_that_was_compressed_later_keeps_its_word_list():
+    write_as("npy", ["a", "b"], np.eye(2, dtype=np.float32))
+    write("v.npy.gz", gzip.compress(Path("v.npy").read_bytes()))
+    assert w2vcli.load("v.npy.gz")["b"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["v.json", "v.parquet", "v.JSONL.gz", "v.xlsx", "v.vec.zip"])
+def test_a_name_never_promises_another_format(model, name):
+    with pytest.raises(W2VError, match="does not write"):
+        export(open_model(model), Path(name), None)
+    assert listing() == []
+
+
+def test_projector_labels_with_several_columns_have_a_header():
+    write("v.labels.tsv", "word\tcount\na\t9\nb\t8\n\n")
+    assert w2vcli.load(write("v.tsv", "1\t2\n3\t4\n")).words == ["a", "b"]
+
+
+@pytest.mark.parametrize("header", ["", "3 2\n"])
+def test_words_with_spaces_read_the_same_with_or_without_a_header(header):
+    vectors = w2vcli.load(write("v", f"{header}pier 9 0.1 0.2\nsea otter 0.3 0.4\nb 0.5 0.6\n"))
+    assert vectors.words == ["pier 9", "sea otter", "b"]
+
+
+def test_a_word_that_was_cut_inside_a_letter_is_kept_and_counted(caplog):
+    row = b" " + struct.pack("<2f", 1, 2) + b"\n"
+    vectors = w2vcli.load(write("v", b"2 2\n" + ("ж" * 50).encode()[:99] + row + b"b" + row))
+    assert vectors.words == ["ж" * 49 + "\ufffd", "b"]
+    assert caplog.messages[-1].endswith(": 1")
+
+
+def test_a_zip_is_read_if_it_holds_one_file():
+    with zipfile.ZipFile("v.zip", "w") as archive:
+        archive.writestr("folder/", "")
+        archive.writestr("folder/v.vec", "1 2\na 1 2\n")
+        archive.writestr("__MACOSX/folder/._v.vec", "\0")
+    assert w2vcli.load("v.zip").words == ["a"]
+    with zipfile.ZipFile("v.zip", "a") as archive:
+        archive.writestr("other.vec", "")
+    with pytest.raises(W2VError, match=r"holds folder/v\.vec, other\.vec: unpack"):
+        w2vcli.load("v.zip")

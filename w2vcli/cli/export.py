@@ -5,7 +5,7 @@ import click
 
 from w2vcli.cli.messages import quiet_option
 from w2vcli.cli.output import COUNT, PATH, model_argument
-from w2vcli.store.exporting import FORMATS, export, select
+from w2vcli.store.exporting import FORMATS, choose_format, export, select
 from w2vcli.store.folder import open_model
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
     "--format",
     "file_format",
     type=click.Choice(FORMATS),
-    help="[default: text, but binary for .bin, npy for .npy and projector for .tsv]",
+    help="[default: text, but binary for .bin, csv for .csv, npy for .npy and projector for .tsv]",
 )
 @click.option(
     "--vectors",
@@ -46,6 +46,7 @@ def command(
       w2vcli export model -o vectors.txt
       w2vcli export glove.txt.gz -o glove --format model
     """
+    file_format = choose_format(output, file_format)
     selected = select(open_model(model), kind, normalize, limit)
     written = export(selected, output, file_format)
     log.info("wrote %s words to %s", f"{len(selected.matrix):,}", " and ".join(map(str, written)))

@@ -1,22 +1,21 @@
 """Writing vectors for other tools. Every value reads back as exactly the same float32."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 import numpy as np
-import orjson
 
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.store.arrays import row_blocks, row_slices, unit_rows, write_npy
+from w2vcli.store.arrays import checked_norms, row_blocks, unit_rows
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, write_model
+from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.names import check_outputs, files_read, word_list_path
 from w2vcli.store.publishing import published
-from w2vcli.system.reading import STANDARD_STREAM, plain_suffix
-from w2vcli.system.writing import writing
+from w2vcli.system.reading import plain_suffix
+from w2vcli.system.writing import is_replaceable, writing
 
 # The words that each format cannot hold, or that would read back as something else.
 _UNFIT_WORD = {
@@ -24,17 +23,24 @@ _UNFIT_WORD = {
     "binary": r" ",
     "glove": r"\A\ufeff|^[ \t\r]|[\t\r\x0b\x0c]| $|\0"
     r"| ([-+.\d]*\d[-+.\deE]*|(?i:[-+]?(nan|inf|infinity)))( |$)",  # a part that is a number
+    "csv": r"[\r\0]",
     "npy": r"[\r\0\ufeff]",
     "projector": r"[\t\r\0\ufeff]",
     "model": r"(?!)",
 }
 FORMATS = list(_UNFIT_WORD)
-_FORMAT_OF_SUFFIX = {".bin": "binary", ".npy": "npy", ".tsv": "projector"}
+_FORMAT_OF_SUFFIX = {".bin": "binary", ".csv": "csv", ".npy": "npy", ".tsv": "projector"}
+# Such a name promises a format that we do not write. Any other name gets word2vec's text.
+_FOREIGN_SUFFIX = re.compile(
+    r"\.(json|jsonl|ndjson|ya?ml|xml|html?|parquet|pq|arrow|feather|orc|avro|xlsx?|ods|db|sqlite3?"
+    r"|duckdb|npz|h5|hdf5|mat|rds|rdata|pkl|pickle|joblib|kv|pt|pth|safetensors|onnx|ftz|fifu"
+    r"|magnitude|faiss|zip|tar|tgz|7z|rar|lz4|br|png|svg|pdf)"
+)
 
 
 def select(model: Model, kind: str | None, normalize: bool, limit: int | None) -> Model:
     """The model's published vectors or another kind, of the first `limit` words."""
-    matrix = model.matrix
+    vectors = model.matrix
     if kind:
         if not model.trained:
             raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
@@ -42,71 +48,71 @@ def select(model: Model, kind: str | None, normalize: bool, limit: int | None) -
             raise W2VError(
                 "hierarchical softmax has no output vector per word: use --vectors input"
             )
-        matrix = np.concatenate(list(published(model.trained, kind, model.vocabulary.counts)))
-    matrix = unit_rows(matrix[:limit]) if normalize else matrix[:limit]
-    return replace(model, vocabulary=model.vocabulary.head(len(matrix)), matrix=matrix)
+        vectors = np.concatenate(list(published(model.trained, kind, model.vocabulary.counts)))
+    checked_norms(vectors := vectors[:limit], model.vocabulary.word)
+    vectors = unit_rows(vectors) if normalize else vectors
+    return replace(model, vocabulary=model.vocabulary.head(len(vectors)), matrix=vectors)
 
 
-def export(model: Model, output: Path, file_format: str | None) -> list[Path]:
-    """Write the vectors, and say where."""
-    file_format = file_format or _FORMAT_OF_SUFFIX.get(plain_suffix(output), "text")
-    inputs = files_read(model.path)
+def export(
+    model: Model, output: Path, file_format: str | None, also_read: Iterable[Path] = ()
+) -> list[Path]:
+    """Write the vectors, and say where. `also_read` are other models that must not be replaced."""
+    file_format = choose_format(output, file_format)
+    _check_content(model, file_format)
+    words = model.vocabulary.words
+    inputs = [file for path in (model.path, *also_read) for file in files_read(path)]
+    if file_format == "model":
+        _export_folder(model, output, inputs)
+        return [output]
+    if file_format in ("npy", "projector"):
+        if not is_replaceable(output):
+            raise SettingsError(f"the {file_format} format is two files: give -o a file name")
+        word_list = word_list_path(output, ".npy" if file_format == "npy" else ".tsv")
+        check_outputs([output, word_list], inputs)
+        with writing(word_list) as word_file, writing(output) as file:
+            word_file.write("\n".join(words).encode() + b"\n")
+            word_file.flush()
+            matrix.write(file, model.matrix, file_format)
+        return [output, word_list]
+    check_outputs([output], inputs)
+    with writing(output) as file:
+        if file_format == "csv":
+            table.write(file, words, model.matrix)
+        else:
+            word2vec.write(file, words, model.matrix, file_format)
+    return [output]
+
+
+def choose_format(output: Path, file_format: str | None) -> str:
+    """The format that was asked for, or else the one that the output's name promises."""
+    if file_format and file_format not in FORMATS:
+        raise SettingsError(f"the format must be one of {', '.join(FORMATS)}, not {file_format!r}")
+    if not file_format and _FOREIGN_SUFFIX.fullmatch(suffix := plain_suffix(output)):
+        raise SettingsError(
+            f"w2vcli does not write {suffix} files: end the name in .txt, .bin, .csv, .npy or .tsv"
+        )
+    return file_format or _FORMAT_OF_SUFFIX.get(plain_suffix(output), "text")
+
+
+def _check_content(model: Model, file_format: str) -> None:
+    checked_norms(model.matrix, model.vocabulary.word)
     listed = "\n".join(model.vocabulary.words)
     if unfit := re.search(_UNFIT_WORD[file_format], listed, re.MULTILINE):
-        word = model.vocabulary.words[listed.count("\n", 0, unfit.start())]
+        word = model.vocabulary.word(listed.count("\n", 0, unfit.start()))
         raise W2VError(
             f"the {file_format} format cannot hold the word {word!r}: try --format model"
         )
 
-    if file_format == "model":
-        with Destination(output, inputs) as destination:
-            blocks = model.matrix, row_blocks(model.matrix)
-            destination.publish(
-                lambda folder: write_model(
-                    folder, model.vocabulary, model.tokenization(), blocks, {}, {}
-                )
+
+def _export_folder(model: Model, output: Path, inputs: list[Path]) -> None:
+    tokenization, blocks = model.tokenization(), (model.matrix, row_blocks(model.matrix))
+    with Destination(output, inputs) as destination:
+        if output / "input.npy" in files_read(output):
+            raise W2VError(
+                f"{output} is a trained model, and would lose its trained matrices: "
+                "choose another output, or delete it first"
             )
-    elif file_format in ("npy", "projector"):
-        if output == STANDARD_STREAM:
-            raise SettingsError(f"the {file_format} format is two files: give -o a file name")
-        words_path = word_list_path(output, ".npy" if file_format == "npy" else ".tsv")
-        check_outputs([output, words_path], inputs)
-        with writing(words_path) as words, writing(output) as file:
-            words.write(listed.encode() + b"\n")
-            words.flush()
-            if file_format == "npy":
-                write_npy(file, model.matrix)
-            else:
-                file.writelines(b"\n".join([*rows, b""]) for _, rows in _as_text(model, b"\t"))
-        return [output, words_path]
-    else:
-        check_outputs([output], inputs)
-        with writing(output) as file:
-            _write_words_and_vectors(file, model, file_format)
-    return [output]
-
-
-def _write_words_and_vectors(file: IO[bytes], model: Model, file_format: str) -> None:
-    if file_format != "glove":
-        file.write(b"%d %d\n" % model.matrix.shape)
-    for words, rows in _as_binary(model) if file_format == "binary" else _as_text(model, b" "):
-        lines = [b"%s %s\n" % (word.encode(), row) for word, row in zip(words, rows, strict=True)]
-        file.write(b"".join(lines))
-
-
-def _as_text(model: Model, separator: bytes) -> Iterator[tuple[list[str], list[bytes]]]:
-    for rows in row_slices(model.matrix):
-        # orjson writes each float32 in the fewest digits that identify it, at compiled speed.
-        block = np.ascontiguousarray(model.matrix[rows])
-        text = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY).translate(
-            bytes.maketrans(b",", separator)
-        )
-        yield model.vocabulary.words[rows], [row[2:] for row in text.split(b"]")[:-2]]
-
-
-def _as_binary(model: Model) -> Iterator[tuple[list[str], list[bytes]]]:
-    for rows in row_slices(model.matrix):
-        yield (
-            model.vocabulary.words[rows],
-            [row.tobytes() for row in model.matrix[rows].astype("<f4")],
+        destination.publish(
+            lambda folder: write_model(folder, model.vocabulary, tokenization, blocks, {}, {})
         )

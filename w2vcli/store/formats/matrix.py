@@ -1,0 +1,47 @@
+"""A bare matrix with its words in a second file: NumPy's .npy, and the Embedding Projector's."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.store.arrays import row_blocks, write_npy
+from w2vcli.store.formats.numbers import Block, format_rows
+from w2vcli.system.reading import plain_suffix, read_lines, reading
+
+
+def write(file: IO[bytes], matrix: np.ndarray, file_format: str) -> None:
+    if file_format == "npy":
+        write_npy(file, matrix)
+    else:
+        file.writelines(b"\n".join([*format_rows(rows, b"\t"), b""]) for rows in row_blocks(matrix))
+
+
+def read(path: Path, word_list: Path) -> Block:
+    words = list(read_lines(word_list))
+    while words and not words[-1]:
+        words.pop()
+    if plain_suffix(path) == ".tsv" and words and "\t" in words[0]:
+        words = [line.partition("\t")[0] for line in words[1:]]  # several columns have a header
+    try:
+        with warnings.catch_warnings(action="ignore"):  # an overflow, or no rows: reported below
+            matrix = _load(path).astype(np.float32, casting="same_kind", copy=False)
+    except (ValueError, EOFError, TypeError):
+        raise W2VError(f"{path} is cut short, or is not a matrix of numbers") from None
+    if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.size:
+        raise W2VError(
+            f"{path} has the shape {matrix.shape}, but {word_list} lists {len(words):,} words"
+        )
+    return [word.encode() for word in words], matrix
+
+
+def _load(path: Path) -> np.ndarray:
+    if path.suffix == ".npy":
+        return np.lib.format.open_memmap(path, "r")
+    if plain_suffix(path) == ".tsv":
+        return np.loadtxt(read_lines(path), ndmin=2)
+    with reading(path) as file:
+        return np.lib.format.read_array(io.BytesIO(file.read()))
