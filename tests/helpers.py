@@ -1,8 +1,12 @@
+import logging
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+from click.testing import CliRunner
+
+from w2vcli.cli import cli
 
 COMMAND = str(Path(sys.executable).with_name("w2vcli"))
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -16,6 +20,19 @@ def run(*arguments, code=0, **options):
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stderr
+    return done
+
+
+def call(*arguments, code=0, **options):
+    """Like `run`, but in this process, which is far quicker."""
+    log = logging.getLogger("w2vcli")
+    handlers, level = log.handlers, log.level
+    try:
+        done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False, **options)
+    finally:
+        log.handlers = handlers
+        log.setLevel(level)
+    assert done.exit_code == code, done.stderr
     return done
 
 

@@ -23,7 +23,7 @@ _UNFIT_WORD = {
     "binary": r" ",
     "glove": r"\A\ufeff|^[ \t\r]|[\t\r\x0b\x0c]| $|\0"
     r"| ([-+.\d]*\d[-+.\deE]*|(?i:[-+]?(nan|inf|infinity)))( |$)",  # a part that is a number
-    "csv": r"[\r\0]",
+    "csv": r"[\r\0]|^ | $",
     "npy": r"[\r\0\ufeff]",
     "projector": r"[\t\r\0\ufeff]",
     "model": r"(?!)",

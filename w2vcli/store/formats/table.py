@@ -18,6 +18,7 @@ from w2vcli.store.formats.numbers import NUMBER, Block, as_block, format_rows, p
 # A spreadsheet runs a cell that begins like this, unless an apostrophe goes before it. A word
 # that has such apostrophes gets one more, so that reading can always take one away.
 _FORMULA = re.compile(r"'*(\s*[-=+@＝＋－＠]|[\t\r])")
+_WORD_TITLES = ("word", "token", "term", "item")
 _SAMPLED_ROWS = 100
 _NUMBERS_AT_ONCE = 2**16
 
@@ -111,7 +112,8 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
     if rows[0].cells == _header(len(rows[0].cells) - 1):
         width = len(rows[0].cells)
         return _Layout(rows[0].line + 1, width, 0, list(range(1, width)), is_ours=True)
-    first_line = rows.pop(0).line + 1 if _is_header(rows) else rows[0].line
+    header = rows.pop(0) if _is_header(rows) else None
+    first_line = header.line + 1 if header else rows[0].line
     columns = list(zip(*(row.cells for row in rows if len(row.cells) == width), strict=True))
     filled = [n for n, column in enumerate(columns) if any(column)]
     labels = [n for n in filled if _is_label(columns[n], n == filled[0])]
@@ -120,6 +122,8 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
     values = [n for n in filled if n not in labels]
     if len(labels) > 1 and _counts_up(columns[labels[0]]):  # row numbers
         labels.pop(0)
+    titles = dict(enumerate(cell.strip().lower() for cell in header.cells)) if header else {}
+    labels = [n for n in labels if titles.get(n) in _WORD_TITLES] or labels
     if not labels:
         raise W2VError(
             f"{path} has no column of words: add one, or name the file NAME.tsv and list its words "
@@ -129,7 +133,7 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
         found = " and ".join(f"{n + 1} ({columns[n][0][:20]!r})" for n in labels[:2])
         raise W2VError(
             f"{path} should have one column of words, and the others their vectors, but columns "
-            f"{found} hold text or whole numbers: delete all but the words and the vectors"
+            f"{found} hold text or whole numbers: give the words' column the header `word`"
         )
     return _Layout(first_line, width, labels[0], values, is_ours=False)
 
@@ -182,7 +186,7 @@ def _block(rows: list[_Row], layout: _Layout, path: Path) -> Block:
             raise W2VError(
                 f"{path}, line {line:,}: expected {layout.width} cells, not {len(cells)}"
             )
-    words = [row.cells[layout.word] for row in rows]
+    words = [row.cells[layout.word].strip(" ") for row in rows]
     if layout.is_ours:
         words = [word.removeprefix("'") if _FORMULA.match(word) else word for word in words]
     pick = operator.itemgetter(*layout.values, layout.word)  # always a tuple
