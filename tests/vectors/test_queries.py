@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.store.tokenization import Tokenization
 from w2vcli.vectors import search
 from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.expressions import parse_arguments, parse_line
@@ -19,7 +19,7 @@ from w2vcli.vectors.questions import read_questions
 
 def random_vectors(words, tokenizer=None):
     matrix = np.random.default_rng(0).normal(size=(len(words), 8)).astype(np.float32)
-    return w2vcli.Vectors(Vocabulary.of(words, [1] * len(words)), matrix, tokenizer)
+    return w2vcli.Vectors(words, matrix, tokenizer and Tokenization(tokenizer))
 
 
 @given(
@@ -41,7 +41,7 @@ def test_search_is_exact_over_any_blocks(size, n, at_once, copies):
 
 def test_the_python_api(model):
     vectors = w2vcli.load(model)
-    assert (len(vectors), "A1!" in vectors, "z1" in vectors) == (100, True, False)
+    assert (len(vectors), "A1" in vectors, "a1!" in vectors) == (100, True, False)
     assert np.array_equal(vectors["A1"], np.load(model / "vectors.npy")[vectors.words.index("a1")])
     assert len(vectors.similar("a1", n=1000)) == 99
     assert {word for word, _ in vectors.similar("a1", limit=5)} <= set(vectors.words[:5])

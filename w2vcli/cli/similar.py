@@ -19,8 +19,9 @@ from w2vcli.cli.output import (
 )
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.system.reading import read_lines
-from w2vcli.vectors.embeddings import Neighbour, Query, Vectors
+from w2vcli.vectors.embeddings import Neighbour, Vectors
 from w2vcli.vectors.expressions import Terms, parse_arguments, parse_line
+from w2vcli.vectors.search import Query
 
 _QUERIES_AT_ONCE = 1024
 

@@ -38,6 +38,7 @@ class Model:
     tokenizer: str | None = None
     record: dict[str, Any] = field(default_factory=dict)  # model.json
     unchecked: dict[str, np.ndarray] = field(default_factory=dict)  # use `trained`
+    encoded_tokenization: bytes | None = None  # use `tokenization`
 
     @cached_property
     def trained(self) -> dict[str, np.ndarray]:
@@ -55,11 +56,11 @@ class Model:
         return checked_norms(self.matrix, self.vocabulary.word)
 
     def tokenization(self) -> Tokenization | None:
-        if not (self.record and self.tokenizer):
+        if not self.tokenizer:
             return None
-        if not (tokenization := Tokenization.beside(self.path / "vocab.txt")):
+        if self.encoded_tokenization is None:
             raise Damage(self.path, "vocab.txt.json is missing")
-        return tokenization
+        return Tokenization.decode(self.encoded_tokenization, self.path / "vocab.txt.json")
 
 
 def write_model(
@@ -135,11 +136,13 @@ def _open_folder(path: Path) -> Model:
         trained = {
             name: _map(path, name, shapes.get(name, (None, dim))) for name in record["trained"]
         }
+        beside = path / "vocab.txt.json"
+        tokenization = beside.read_bytes() if beside.exists() else None
     except FileNotFoundError as error:
         raise Damage(path, f"{Path(error.filename).name} is missing") from None
     except OSError as error:
         raise W2VError(f"cannot read {error.filename or path}: {error.strerror}") from None
-    return Model(path, vocabulary, matrix, record["tokenizer"], record, trained)
+    return Model(path, vocabulary, matrix, record["tokenizer"], record, trained, tokenization)
 
 
 def _read_record(path: Path) -> dict[str, Any]:

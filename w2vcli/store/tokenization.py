@@ -47,12 +47,15 @@ class Tokenization(NamedTuple):
 
     @classmethod
     def beside(cls, vocabulary: Path) -> "Tokenization | None":
+        path = tokenization_path(vocabulary)
+        return cls.decode(path.read_bytes(), path) if path.exists() else None
+
+    @classmethod
+    def decode(cls, data: bytes, path: Path) -> "Tokenization":
         from w2vcli.config import Settings  # late, as most queries never need it
 
-        if not (path := tokenization_path(vocabulary)).exists():
-            return None
         try:
-            stored = json.loads(path.read_bytes())
+            stored = json.loads(data)
             if (version := stored.get("format", 1)) > FORMAT:
                 raise W2VError(f"{path} has format {version}: upgrade w2vcli")
             if version == 1:

@@ -24,6 +24,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._line_ends)
 
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.row(word) is not None
+
     def word(self, row: int) -> str:
         start = self._line_ends[row - 1] + 1 if row else 0
         return self.text[start : self._line_ends[row]].rpartition(b" ")[0].decode(errors="replace")
@@ -38,6 +41,10 @@ class Vocabulary:
             return None
         row = int(np.searchsorted(self._line_ends, at))
         return row if self.word(row) == word else self._rows.get(word)
+
+    def words_at(self, rows: np.ndarray) -> list[str]:
+        word = self.word if len(rows) < 1000 else self.words.__getitem__
+        return list(map(word, rows.tolist()))
 
     @cached_property
     def words(self) -> list[str]:

@@ -172,7 +172,7 @@ class _Run:
                 )
             )
         )
-        return Vectors(self.corpus.vocabulary, matrix, self.settings.tokenizer)
+        return Vectors(self.corpus.vocabulary, matrix, self.corpus.tokenization)
 
     def _scores(self, questions: list[Analogies | Pairs]) -> dict[str, Any]:
         evaluator = Evaluator(self._vectors())

@@ -1,16 +1,27 @@
 """Words with their vectors: what training returns, and what every query works on."""
 
+import itertools
+import math
+import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2vcli.errors import UnknownWordError, W2VError
-from w2vcli.store.arrays import row_norms, unit_rows
+from w2vcli.store.arrays import checked_norms, unit_rows
 from w2vcli.store.folder import Model
+from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.vectors.search import nearest
+from w2vcli.vectors.search import Answers, Query, answer
+
+Term = str | np.ndarray  # a word, or a vector
+Terms = Term | Iterable[Term]
+_NO_FILE = Path(os.devnull)
 
 
 class Neighbour(NamedTuple):
@@ -18,111 +29,237 @@ class Neighbour(NamedTuple):
     score: float
 
 
-class Query(NamedTuple):
-    """A direction to search in, and the rows that made it, which are no answer."""
-
-    direction: np.ndarray
-    rows: list[int]
-
-
 class Vectors:
     """`vectors["king"]` is a word's vector, and `vectors.similar("king")` its nearest words."""
 
     def __init__(
         self,
-        vocabulary: Vocabulary,
+        words: Iterable[str] | Vocabulary,
         matrix: np.ndarray,
-        tokenizer: str | None = None,
-        norms: np.ndarray | None = None,
+        tokenization: Tokenization | None = None,
     ) -> None:
-        self.vocabulary, self.matrix, self.tokenizer = vocabulary, matrix, tokenizer
-        self._norms = norms
+        """Row i of `matrix` is the vector of `words[i]`. A float32 matrix is not copied."""
+        vocabulary = words if isinstance(words, Vocabulary) else _vocabulary_of(list(words))
+        self._model = Model(
+            _NO_FILE,
+            vocabulary,
+            _checked_matrix(matrix, vocabulary),
+            tokenizer=tokenization.tokenizer if tokenization else None,
+            encoded_tokenization=tokenization.encode() if tokenization else None,
+        )
+        self._matrix_may_change = True
 
     @classmethod
     def of(cls, model: Model) -> "Vectors":
-        return cls(model.vocabulary, model.matrix, model.tokenizer, model.norms)
+        vectors = cls.__new__(cls)  # an opened model needs none of the checks above
+        vectors._model, vectors._matrix_may_change = model, False
+        return vectors
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._model.vocabulary
 
     @property
     def words(self) -> list[str]:
         """The word of each row of `matrix`."""
         return self.vocabulary.words
 
-    @cached_property
+    @property
+    def matrix(self) -> np.ndarray:
+        """Changes to it show in later answers, and never in the file that it came from."""
+        self._matrix_may_change = True
+        return self._model.matrix
+
+    @matrix.setter
+    def matrix(self, matrix: np.ndarray) -> None:
+        self._model = replace(self._model, matrix=_checked_matrix(matrix, self.vocabulary))
+        self._matrix_may_change = True
+
+    @property
+    def dim(self) -> int:
+        return self._model.matrix.shape[1]
+
+    @property
     def norms(self) -> np.ndarray:
-        return row_norms(self.matrix) if self._norms is None else self._norms
+        return self._model.norms if self._matrix_may_change else self._first_norms
+
+    @cached_property
+    def _first_norms(self) -> np.ndarray:
+        return self._model.norms
+
+    @cached_property
+    def tokenization(self) -> Tokenization | None:
+        """How text became these words, if w2vcli trained them."""
+        return self._model.tokenization()
+
+    @cached_property
+    def holds_named_items(self) -> bool:
+        """Whether the words are items, and some have names of several words."""
+        is_items = self._model.record.get("settings", {}).get("items")
+        return bool(is_items) and b"_" in self.vocabulary.text
 
     def __len__(self) -> int:
-        return len(self.matrix)
+        return len(self._model.matrix)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
-    def __contains__(self, word: str) -> bool:
-        return self.find(word) is not None
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.find(word) is not None
 
-    def __getitem__(self, word: str) -> np.ndarray:
-        return np.array(self.matrix[self.row(word)])
+    def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
+        """A copy of a word's vector, or a matrix with a row for each of several words."""
+        is_several = isinstance(words, Iterable) and not isinstance(words, str | bytes)
+        rows = list(map(self.row, words)) if is_several else self.row(words)
+        return np.array(self._model.matrix[rows])
 
     def __repr__(self) -> str:
-        return f"<Vectors: {len(self):,} words, {self.matrix.shape[1]} dimensions>"
+        return f"<Vectors: {len(self):,} words, {self.dim} dimensions>"
 
     def find(self, word: str) -> int | None:
-        """A word's row, as typed or as the model's tokenizer reads it: "New York" is new_york."""
-        row = self.vocabulary.row(word)
-        return self.vocabulary.row(self._spelling(word)) if row is None else row
+        """A word's row. Only case, Unicode form and spaces may differ: "New York" is new_york."""
+        if (row := self.vocabulary.row(word)) is not None:
+            return row
+        from w2vcli.corpus.spelling import stands_for  # late, as most queries never need it
 
-    def row(self, word: str) -> int:
+        known = stands_for(word, self.tokenization, self.vocabulary)
+        return None if known is None else self.vocabulary.row(known)
+
+    def row(self, word: object) -> int:
+        if not isinstance(word, str):
+            raise TypeError(f"a word is a str, even if it is an id, but {word!r} is not")
         if (row := self.find(word)) is not None:
             return row
-        from w2vcli.vectors.spelling.suggestions import close_spellings
 
-        raise UnknownWordError(
-            f"{word!r} is not in the vocabulary",
-            lambda: close_spellings(self._spelling(word) or word, self.words),
-        )
+        def suggest() -> list[str]:
+            from w2vcli.vectors.spelling.suggestions import suggestions
 
-    def _spelling(self, word: str) -> str:
-        if self.tokenizer is None:
-            return word
-        from w2vcli.corpus.tokenizer import tokenize  # late, as most queries never need it
+            return suggestions(word, self.vocabulary, self.tokenization)
 
-        return "_".join(tokenize(word, self.tokenizer))
+        raise UnknownWordError(f"{word!r} is not in the vocabulary", suggest)
+
+    def similarity(self, first: Term, second: Term) -> float:
+        """The cosine of two words or vectors. It is 0 if either is all zeros."""
+        a, b = unit_rows(np.stack([self._resolve(first)[0], self._resolve(second)[0]]))
+        return min(1.0, max(-1.0, float(a @ b)))
 
     def similar(
-        self, *words: str, minus: str | Iterable[str] = (), n: int = 10, limit: int | None = None
+        self, *words: Terms, minus: Terms = (), n: int = 10, limit: int | None = None
     ) -> list[Neighbour]:
-        """The n words nearest to the sum of `words` less `minus`, among the first `limit` words."""
-        query = self.query(words, [minus] if isinstance(minus, str) else minus)
+        """The n words nearest to the sum of `words` less `minus`, among the first `limit` words.
+
+        Each argument is a word, a vector, or a list of them.
+        """
+        query = self.query(itertools.chain.from_iterable(map(_listed, words)), minus)
         return self.search([query], n, limit)[0]
 
-    def query(self, words: Iterable[str], minus: Iterable[str] = ()) -> Query:
-        added, taken = list(map(self.row, words)), list(map(self.row, minus))
-        if not added + taken:
+    def query(self, words: Terms, minus: Terms = ()) -> Query:
+        """The sum of the unit vectors of `words`, less those of `minus`."""
+        terms = [(1, term) for term in _listed(words)] + [(-1, term) for term in _listed(minus)]
+        if not terms:
             raise W2VError("name at least one word")
-        signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
-        direction = signs @ unit_rows(self.matrix[added + taken])
-        if not 1e-5 < (length := np.linalg.norm(direction)) < np.inf:
+        direction, rows = np.zeros(self.dim), []
+        for sign, term in terms:
+            vector, own_rows = self._resolve(term)
+            rows += own_rows
+            vector = vector.astype(np.float64)
+            direction += vector * (sign / (math.sqrt(vector @ vector) or 1))
+        if not (length := math.sqrt(direction @ direction)) > 1e-5:
             raise W2VError(
                 "the query has no direction: its words cancel out, or their vectors are 0"
             )
-        return Query(direction / length, added + taken)
+        return Query((direction / length).astype(np.float32), rows)
+
+    def _resolve(self, term: Term) -> tuple[np.ndarray, list[int]]:
+        """A term's vector, and its row if it is a word."""
+        if isinstance(term, str) or not np.ndim(term):
+            row = self.row(term)
+            if not np.isfinite(vector := self._model.matrix[row]).all():
+                checked_norms(self._model.matrix, self.vocabulary.word)
+            return vector, [row]
+        vector = np.asarray(term, np.float32)
+        if vector.shape != (self.dim,) or not np.isfinite(vector).all():
+            raise W2VError(
+                f"a vector must be {self.dim} finite numbers, and this one has the shape "
+                f"{vector.shape} and begins {vector.ravel()[:3]}"
+            )
+        return vector, []
 
     def search(
         self, queries: Sequence[Query], n: int = 10, limit: int | None = None
     ) -> list[list[Neighbour]]:
         """The answers to many queries, in one pass over the matrix."""
+        found = self.search_rows(queries, n, limit)
+        neighbours = map(Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist())
+        return [list(itertools.islice(neighbours, size)) for size in found.sizes.tolist()]
+
+    def search_rows(self, queries: Sequence[Query], n: int, limit: int | None) -> Answers:
+        """`search` as arrays, for callers with too many answers to make an object of each."""
         if n < 1 or (limit is not None and limit < 1):
             raise W2VError(f"n and limit must be 1 or more, not {n} and {limit}")
-        if not queries:
-            return []
-        directions = np.stack([query.direction for query in queries])
-        wanted = n + max(len(query.rows) for query in queries)
-        found, scores = nearest(self.matrix[:limit], self.norms[:limit], directions, wanted)
-        return [
-            [
-                Neighbour(self.vocabulary.word(row), cosine)
-                for row, cosine in zip(rows, cosines, strict=True)
-                if row not in query.rows
-            ][:n]
-            for query, rows, cosines in zip(queries, found.tolist(), scores.tolist(), strict=True)
-        ]
+        return answer(self._model.matrix[:limit], self.norms[:limit], queries, n)
+
+    def similar_all(
+        self, n: int = 10, limit: int | None = None
+    ) -> Iterator[tuple[str, list[Neighbour]]]:
+        """Each of the first `limit` words with its neighbours among them, as they are found."""
+        for words, queries in self.own_queries(n, limit):
+            yield from zip(words, self.search(queries, n, limit), strict=True)
+
+    def own_queries(self, n: int, limit: int | None) -> Iterator[tuple[list[str], list[Query]]]:
+        """The first `limit` words as queries, in blocks. A vector of zeros has no neighbours."""
+        usable = np.flatnonzero(self.norms[:limit])
+        for start in range(0, len(usable), step := queries_at_once(n)):
+            rows = usable[start : start + step]
+            directions = unit_rows(self._model.matrix[rows])
+            queries = list(map(Query, directions, rows[:, None].tolist()))
+            yield self.vocabulary.words_at(rows), queries
+
+    def evaluate(self, path: str | os.PathLike[str], limit: int | None = None) -> dict[str, Any]:
+        """The scores on a file of analogies or word pairs, as `w2vcli evaluate --json` has them."""
+        from w2vcli.vectors.evaluation import Evaluator
+        from w2vcli.vectors.questions import read_questions
+
+        return Evaluator(self, limit).score(read_questions(Path(path)))
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write the vectors as `w2vcli export` does. With no `format`, the name decides."""
+        from w2vcli.store.exporting import export
+
+        export(self._model, Path(path), format)
+
+
+def queries_at_once(n: int) -> int:
+    """Enough to keep the cores busy, and few enough that their answers take little memory."""
+    return max(1, min(2**13, 2**19 // max(n, 1)))
+
+
+def _listed(terms: Any) -> list[Any]:
+    """A list of numbers is one vector, and any other list holds several terms."""
+    if isinstance(terms, str) or not isinstance(terms, Iterable):
+        return [terms]
+    if getattr(terms, "ndim", None) == 1 and np.asarray(terms).dtype.kind == "f":
+        return [terms]
+    parts = list(terms)
+    return [parts] if parts and isinstance(parts[0], float | int | np.number) else parts
+
+
+def _vocabulary_of(words: list[str]) -> Vocabulary:
+    for word in words:
+        if not isinstance(word, str) or not word or "\n" in word:
+            raise W2VError(f"each word must be a str of one line, and not empty: {word!r} is not")
+    if len(set(words)) < len(words):
+        raise W2VError(f"{Counter(words).most_common(1)[0][0]!r} is in the words more than once")
+    return Vocabulary.of(words, [0] * len(words))
+
+
+def _checked_matrix(matrix: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    with np.errstate(over="ignore"):  # reported below, as not finite
+        matrix = np.asarray(matrix, np.float32)
+    if matrix.ndim != 2 or len(matrix) != len(vocabulary) or not matrix.size:
+        raise W2VError(
+            f"the matrix must have a row of numbers for each of the {len(vocabulary):,} words, "
+            f"but its shape is {matrix.shape}"
+        )
+    checked_norms(matrix, vocabulary.word)
+    return matrix

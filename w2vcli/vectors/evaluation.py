@@ -21,7 +21,8 @@ _METHODS = [(np.add, np.subtract, -np.inf, 0.0), (np.multiply, np.divide, 0.0, 1
 class Evaluator:
     """Scores against the first `limit` words. A word stands for its most frequent spelling."""
 
-    def __init__(self, vectors: Vectors, limit: int = DEFAULT_LIMIT) -> None:
+    def __init__(self, vectors: Vectors, limit: int | None = None) -> None:
+        limit = limit or DEFAULT_LIMIT
         self._matrix = vectors.matrix[:limit]
         self._rows: dict[str, int] = {}
         keys = _key("\n".join(vectors.vocabulary.head(limit).words)).split("\n")

@@ -20,8 +20,9 @@ def parse_line(line: str, vectors: Vectors) -> Terms:
     """A sign stands alone or starts a word, so `e-mail` and `c++` are words.
 
     The words between two signs are one phrase if the vocabulary has it, and else are added up.
+    An item's name is never split, as `oat milk` is not `oat` and `milk`.
     """
-    if vectors.vocabulary.row(line := line.strip(" \t\r\n")) is not None:
+    if (line := line.strip(" \t\r\n")) in vectors:
         return Terms([line], [])
     runs: list[tuple[str, list[str]]] = [("+", [])]
     for part in _parts(line, vectors):
@@ -32,7 +33,8 @@ def parse_line(line: str, vectors: Vectors) -> Terms:
     terms = Terms([], [])
     for sign, words in runs:
         side, phrase = terms.added if sign == "+" else terms.taken, " ".join(words)
-        side += [phrase] if len(words) > 1 and phrase in vectors else words
+        is_one = len(words) > 1 and (vectors.holds_named_items or phrase in vectors)
+        side += [phrase] if is_one else words
     if not all(words for _, words in runs[1:]):
         raise W2VError(f"a sign in {line!r} has no word after it")
     return terms

@@ -1,43 +1,110 @@
 """Exact nearest neighbours by cosine, without a copy of the matrix."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from w2vcli.store.arrays import reciprocals
 
-_SCORES_AT_ONCE = 2**20
+_QUERIES_AT_ONCE = 512
+_SCORES_AT_ONCE = 2**20  # few enough to stay in the cache
+_ROWS_IN_A_GROUP = 32
+
+
+class Query(NamedTuple):
+    """A direction to search in, and the rows that made it, which are no answer."""
+
+    direction: np.ndarray
+    rows: list[int]
+
+
+class Answers(NamedTuple):
+    """The neighbours of several queries, end to end, and how many each query has."""
+
+    rows: np.ndarray
+    cosines: np.ndarray
+    sizes: np.ndarray
+
+
+def answer(matrix: np.ndarray, norms: np.ndarray, queries: Sequence[Query], n: int) -> Answers:
+    """Each query's n nearest rows, other than its own."""
+    if not queries:
+        return Answers(np.empty(0, int), np.empty(0, np.float32), np.empty(0, int))
+    own = [
+        place * len(matrix) + row
+        for place, q in enumerate(queries)
+        for row in q.rows
+        if row < len(matrix)
+    ]
+    spare = max(len(set(query.rows)) for query in queries)
+    rows, cosines = nearest(matrix, norms, np.array([q.direction for q in queries]), n + spare)
+    numbered = rows + len(matrix) * np.arange(len(queries))[:, None]  # as in `own`
+    ordered = np.sort([*own, len(matrix) * len(queries)])
+    kept = ordered[np.searchsorted(ordered, numbered)] != numbered
+    kept &= kept.cumsum(axis=1) <= n
+    return Answers(rows[kept], cosines[kept], kept.sum(axis=1))
 
 
 def nearest(
     matrix: np.ndarray, norms: np.ndarray, queries: np.ndarray, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each unit-length query, its n best rows and their cosines. Ties go to the earlier row."""
-    n, everyone = min(n, len(matrix)), np.arange(len(queries))
+    n, scales = min(n, len(matrix)), reciprocals(norms)
+    if len(queries) <= _QUERIES_AT_ONCE:
+        return _best_rows(matrix, scales, queries, n)
+    from w2vcli.system.threads import in_threads  # late, as one query should not wait for it
+
+    parts = np.array_split(queries, -(-len(queries) // _QUERIES_AT_ONCE))
+    rows, cosines = zip(*in_threads(lambda p: _best_rows(matrix, scales, p, n), parts), strict=True)
+    return np.concatenate(rows), np.concatenate(cosines)
+
+
+def _best_rows(
+    matrix: np.ndarray, scales: np.ndarray, queries: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Choosing among all the scores would cost more than computing them.
+
+    So the rows are put in groups, and only each group's peak is looked at. The n-th highest peak
+    so far is a floor under the n-th best score, and few groups reach it.
+    """
     step = max(n, min(2**16, _SCORES_AT_ONCE // len(queries)))
-    room = np.empty(len(queries) * step, np.float32)
-    best_rows = np.zeros((len(queries), n), int)
-    best = np.full((len(queries), n), -np.inf, np.float32)
-    for start in range(0, len(matrix), step):
-        block = slice(start, start + step)
-        scores = _cosines(queries, matrix[block], reciprocals(norms[block]), room)
-        # Past the first block, few scores beat a query's n-th best, and only those are sorted.
-        active = np.flatnonzero(scores.max(axis=1) > best[:, -1]) if start else everyone
-        scores = scores[active]
-        good = scores > best[active, -1:] if start else scores >= np.partition(scores, -n)[:, [-n]]
-        query, column = np.divmod(np.flatnonzero(good), scores.shape[1])
-        owners = np.concatenate([np.repeat(active, n), active[query]])
-        rows = np.concatenate([best_rows[active].ravel(), start + column])
-        cosines = np.concatenate([best[active].ravel(), scores[query, column]])
-        order = np.lexsort((-cosines, owners))
-        kept = order[np.searchsorted(owners[order], active)[:, None] + np.arange(n)]
-        best_rows[active], best[active] = rows[kept], cosines[kept]
-    return best_rows, best
+    group_size = max(1, min(_ROWS_IN_A_GROUP, step // (2 * n)))
+    groups = -(-min(step, len(matrix)) // group_size)
+    scores = np.empty((group_size * groups, len(queries)), np.float32)
+    grouped = scores.reshape(group_size, groups, -1)  # group g has rows g, g + groups, ...
+    highest = np.full((len(queries), n), -np.inf, np.float32)  # the floor is column 0
+    found = []
+    for start in range(0, len(matrix), len(scores)):
+        block = slice(start, start + len(scores))
+        _fill_with_cosines(scores, matrix[block], scales[block], queries)
+        peaks = grouped.max(axis=0)
+        above_earlier_rows = np.nextafter(highest[:, 0], np.inf)
+        highest = np.sort(np.concatenate([highest, peaks.T], axis=1))[:, -n:]
+        floor = np.maximum(highest[:, 0], above_earlier_rows)
+        group, query = _where(peaks >= floor)
+        members = grouped[:, group, query]
+        place, hit = _where(members >= floor[query])
+        found.append((query[hit], start + place * groups + group[hit], members[place, hit]))
+    query, rows, cosines = map(np.concatenate, zip(*found, strict=True))
+    good = np.flatnonzero(cosines >= highest[query, 0])
+    order = good[np.lexsort((rows[good], -cosines[good], query[good]))]
+    best = order[np.searchsorted(query[order], np.arange(len(queries)))[:, None] + np.arange(n)]
+    return rows[best], cosines[best]
 
 
-def _cosines(
-    queries: np.ndarray, block: np.ndarray, scales: np.ndarray, room: np.ndarray
-) -> np.ndarray:
+def _fill_with_cosines(
+    scores: np.ndarray, block: np.ndarray, scales: np.ndarray, queries: np.ndarray
+) -> None:
     """Divide by the lengths before or after the product, wherever there are fewer numbers."""
-    scores = room[: len(queries) * len(block)].reshape(len(queries), -1)
+    used = scores[: len(block)]
     if len(queries) > block.shape[1]:
-        return np.matmul(queries, (block * scales[:, None]).T, out=scores)
-    return np.multiply(np.matmul(queries, block.T, out=scores), scales, out=scores)
+        np.matmul(block * scales[:, None], queries.T, out=used)
+    else:
+        np.multiply(np.matmul(block, queries.T, out=used), scales[:, None], out=used)
+    scores[len(block) :] = -np.inf
+
+
+def _where(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """np.nonzero, but several times as fast."""
+    return np.divmod(np.flatnonzero(table), table.shape[1])
