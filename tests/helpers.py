@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 from click.testing import CliRunner
 
+import w2vcli
 from w2vcli.cli import cli
+from w2vcli.store.tokenization import Tokenization
 
 COMMAND = str(Path(sys.executable).with_name("w2vcli"))
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -51,6 +53,11 @@ def planted_text(tokens=20_000, groups="abcdefghij", size=10, seed=0):
         for group in random.choice(list(groups), tokens // 10)
     )
     return "\n".join(lines) + "\n"
+
+
+def random_vectors(words, tokenizer=None):
+    matrix = np.random.default_rng(0).normal(size=(len(words), 8))
+    return w2vcli.Vectors(words, matrix, tokenizer and Tokenization(tokenizer))
 
 
 def group_purity(vectors, words=None, n=9):

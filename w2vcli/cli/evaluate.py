@@ -5,6 +5,7 @@ import click
 
 from w2vcli import load
 from w2vcli.cli.output import COUNT, PATH, json_option, model_argument, print_json, print_rows
+from w2vcli.errors import W2VError
 from w2vcli.vectors.evaluation import DEFAULT_LIMIT, Evaluator
 from w2vcli.vectors.questions import read_questions
 
@@ -33,10 +34,19 @@ def command(model: Path, eval_files: tuple[Path, ...], limit: int, as_json: bool
     """
     questions = [read_questions(path) for path in eval_files]
     evaluator = Evaluator(load(model), limit)
-    results = [evaluator.score(test) for test in questions]
-    if as_json:
-        print_json(results)
-        return
+    results, failures = [], []
+    for test in questions:
+        try:
+            results.append(evaluator.score(test))
+        except W2VError as error:  # the other files still get their scores
+            failures.append(str(error))
+    if results:
+        (print_json if as_json else _print_table)(results)
+    if failures:
+        raise W2VError("; ".join(failures))
+
+
+def _print_table(results: list[dict[str, Any]]) -> None:
     rows = [
         _row(result, section, scores)
         for result in results

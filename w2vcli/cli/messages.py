@@ -6,9 +6,7 @@ import click
 
 
 def _show_messages(context: click.Context, _: click.Parameter, quiet: bool) -> None:
-    log = logging.getLogger("w2vcli")
-    log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    logging.getLogger("w2vcli").setLevel(logging.WARNING if quiet else logging.INFO)
 
 
 quiet_option = click.option(

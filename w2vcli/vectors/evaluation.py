@@ -1,47 +1,105 @@
-"""Scoring vectors as gensim does: ignoring case, and leaving out questions with an unknown word."""
+"""Scoring vectors as gensim does, which leaves out the questions that have an unknown word."""
 
+import re
 import unicodedata
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from w2vcli.store.arrays import unit_rows
-from w2vcli.system.machine import usable_cores
+from w2vcli.errors import W2VError
+from w2vcli.store.arrays import checked_norms, unit_rows
+from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.system.threads import in_threads
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.questions import Analogies, Pairs
 
 DEFAULT_LIMIT = 300_000
 # For 3CosAdd and 3CosMul: how to take in a cosine, how to take one out, the worst one, and epsilon.
 _METHODS = [(np.add, np.subtract, -np.inf, 0.0), (np.multiply, np.divide, 0.0, 1e-6)]
+_PART_OF_SPEECH = re.compile(r"(?<=.)-[nvjar]$")  # as in the MEN data set's `sun-n`
+
+
+class _Spellings:
+    """Finds a question's word among the first `limit`: as written, or else in another case."""
+
+    def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
+        self._vocabulary, self._head = vocabulary, vocabulary.head(limit)
+        self._rows: dict[str, int] = {}
+        keys = _key("\n".join(self._head.words)).split("\n")
+        # For each row, the most frequent one that is the same word but for its case.
+        self.first = np.array([self._rows.setdefault(key, row) for row, key in enumerate(keys)])
+
+    def row(self, word: str) -> int:
+        for spelling in (word, "_".join(word.split())):
+            if (row := self._head.row(spelling)) is not None:
+                return row
+        return self._rows.get(_key(word), -1)
+
+    def words_of(self, test: Analogies | Pairs) -> list[list[str]]:
+        if isinstance(test, Analogies):
+            questions = [question[1:] for question in test.questions]
+        else:
+            questions = [list(pair[:2]) for pair in test.pairs]
+        words = {word for question in questions for word in question}
+        if all(map(_PART_OF_SPEECH.search, words)):
+            plain = {word: word if self.row(word) >= 0 else word[:-2] for word in words}
+            return [[plain[word] for word in question] for question in questions]
+        return questions
+
+    def rows_of(self, questions: list[list[str]]) -> np.ndarray:
+        """-1 stands for an unknown word."""
+        rows = {word: self.row(word) for word in {word for q in questions for word in q}}
+        return np.array([[rows[word] for word in question] for question in questions])
+
+    def nothing_covered(self, test: Analogies | Pairs, unknown: Iterable[str]) -> W2VError:
+        unknown = list(dict.fromkeys(unknown))
+        reason = f"it lacks {', '.join(map(repr, unknown[:3]))}"
+        reason += f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
+        if cut_off := next((word for word in unknown if word in self._vocabulary), None):
+            reason = f"{cut_off!r} is not in the top {len(self._head):,}; raise --limit"
+        return W2VError(f"the vocabulary covers no question in {test.path}: {reason}")
+
+
+def check_coverage(vocabulary: Vocabulary, tests: Iterable[Analogies | Pairs]) -> None:
+    """Refuse a file that could give no score, before there are vectors to score."""
+    for test in tests:
+        spellings = _Spellings(vocabulary, DEFAULT_LIMIT)
+        words = spellings.words_of(test)
+        _covered(test, spellings, words, spellings.rows_of(words))
+
+
+def _covered(
+    test: Analogies | Pairs, spellings: _Spellings, words: list[list[str]], rows: np.ndarray
+) -> np.ndarray:
+    if not (covered := (rows >= 0).all(axis=1)).any():
+        raise spellings.nothing_covered(test, (words[q][n] for q, n in np.argwhere(rows < 0)))
+    return np.asarray(covered)
 
 
 class Evaluator:
-    """Scores against the first `limit` words. A word stands for its most frequent spelling."""
+    """Scores against the first `limit` words."""
 
     def __init__(self, vectors: Vectors, limit: int | None = None) -> None:
-        limit = limit or DEFAULT_LIMIT
+        if (limit := DEFAULT_LIMIT if limit is None else limit) < 1:
+            raise W2VError(f"limit must be 1 or more, not {limit}")
         self._matrix = vectors.matrix[:limit]
-        self._rows: dict[str, int] = {}
-        keys = _key("\n".join(vectors.vocabulary.head(limit).words)).split("\n")
-        self._first_spelling = np.array([self._rows.setdefault(k, i) for i, k in enumerate(keys)])
+        checked_norms(self._matrix, vectors.vocabulary.word)
+        self._spellings = _Spellings(vectors.vocabulary, limit)
 
     def score(self, test: Analogies | Pairs) -> dict[str, Any]:
-        scores = self._analogies(test) if isinstance(test, Analogies) else self._pairs(test)
+        words = self._spellings.words_of(test)
+        rows = self._spellings.rows_of(words)
+        covered = _covered(test, self._spellings, words, rows)
+        if isinstance(test, Analogies):
+            scores = self._analogies(test, rows, covered)
+        else:
+            scores = self._pairs(test, rows, covered)
         return {"file": str(test.path), "limit": len(self._matrix)} | scores
 
-    def _look_up(self, words: list[str], per_question: int) -> np.ndarray:
-        keys = _key("\n".join(words)).replace(" ", "_").split("\n")
-        return np.array([self._rows.get(key, -1) for key in keys]).reshape(-1, per_question)
-
-    def _pairs(self, test: Pairs) -> dict[str, Any]:
-        rows = self._look_up([word for pair in test.pairs for word in pair[:2]], 2)
-        known = (rows >= 0).all(axis=1)
+    def _pairs(self, test: Pairs, rows: np.ndarray, known: np.ndarray) -> dict[str, Any]:
         scores = {"kind": "pairs", "questions": len(rows), "covered": int(known.sum())}
-        if not known.any():
-            return scores | {"spearman": None, "pearson": None}
         first, second = (unit_rows(self._matrix[side]) for side in rows[known].T)
         ours, theirs = (first * second).sum(axis=1), np.array([p[2] for p in test.pairs])[known]
         return scores | {
@@ -49,13 +107,9 @@ class Evaluator:
             "pearson": _correlation(ours, theirs),
         }
 
-    def _analogies(self, test: Analogies) -> dict[str, Any]:
-        rows = self._look_up([word for question in test.questions for word in question[1:]], 4)
-        known = (rows >= 0).all(axis=1)
-        right = np.zeros((2, len(rows)), bool)
-        if known.any():
-            answers = self._first_spelling[self._solve(rows[known, :3])]
-            right[:, known] = answers == rows[known, 3]
+    def _analogies(self, test: Analogies, rows: np.ndarray, known: np.ndarray) -> dict[str, Any]:
+        right, first = np.zeros((2, len(rows)), bool), self._spellings.first
+        right[:, known] = first[self._solve(rows[known, :3])] == first[rows[known, 3]]
 
         def totals(chosen: np.ndarray) -> dict[str, Any]:
             covered = int((known & chosen).sum())
@@ -85,13 +139,15 @@ class Evaluator:
             groups[a, b].append(index)
         work = [(a, b, np.array(group), asked[group, 2]) for (a, b), group in groups.items()]
         directions = unit_rows(self._matrix[words])
+        own_spellings = self._spellings.first[words]
         step = max(64, min(2**13, 2**23 // len(words)))
 
         def best_in_block(start: int) -> tuple[np.ndarray, np.ndarray]:
             cosines = directions @ unit_rows(self._matrix[start : start + step]).T
-            spellings = self._first_spelling[start : start + step]
-            columns = np.flatnonzero(np.isin(spellings, words))
-            own = np.searchsorted(words, spellings[columns]), columns  # never an answer
+            spellings = self._spellings.first[start : start + step]
+            columns = np.flatnonzero(np.isin(spellings, own_spellings))
+            word, place = np.nonzero(own_spellings[:, None] == spellings[columns])
+            own = word, columns[place]  # never an answer
             best, found = np.empty((2, len(asked))), np.empty((2, len(asked)), int)
             for method, (combine, remove, worst, epsilon) in enumerate(_METHODS):
                 if method:
@@ -99,21 +155,22 @@ class Evaluator:
                 cosines[own] = worst
                 for a, b, group, cs in work:
                     against = cosines[a] + epsilon
-                    against[columns[own[0] == a]] = np.inf
+                    against[own[1][own[0] == a]] = np.inf
                     scores = cosines.take(cs, axis=0)
                     combine(scores, remove(cosines[b], against), out=scores)
                     found[method, group] = column = scores.argmax(axis=1)
                     best[method, group] = scores[np.arange(len(cs)), column]
             return best, start + found
 
-        with ThreadPoolExecutor(min(4, usable_cores())) as pool, threadpool_limits(1):
-            results = pool.map(best_in_block, range(0, len(self._matrix), step))
-            best, found = map(np.array, zip(*results, strict=True))
+        results = in_threads(best_in_block, range(0, len(self._matrix), step))
+        best, found = map(np.array, zip(*results, strict=True))
         return np.take_along_axis(found, best.argmax(axis=0, keepdims=True), axis=0)[0]
 
 
 def _key(text: str) -> str:
-    return unicodedata.normalize("NFC", text).upper().replace("\u2019", "'")
+    """In lower case, as upper case would make one word of maße and masse."""
+    lowered = unicodedata.normalize("NFKC", text).lower().replace("i\u0307", "i")
+    return lowered.replace("\u2019", "'").replace(" ", "_")
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
