@@ -18,6 +18,7 @@ lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports
 
 # make bench CORPUS=FILE [EVAL="FILE..."] [RAW=FILE] [CASES=REGEX]
 bench: .venv/ready

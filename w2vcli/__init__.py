@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from w2vcli.errors import UnknownWordError, W2VError
+from w2vcli.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from w2vcli.api import Vectors, load, train
 
-__version__ = "0.1.0"
 __all__ = ["UnknownWordError", "Vectors", "W2VError", "load", "train"]
 
 

@@ -29,8 +29,8 @@ def train(
     `config` is a YAML file or a preset. The settings are the command's flags with underscores,
     as in `train("text.txt", model="skipgram", min_count=2)`.
     """
+    from w2vcli.cluster.launch import launch
     from w2vcli.config import Job
     from w2vcli.progress import Progress
-    from w2vcli.training.launch import launch
 
-    return launch(Job.create(corpus, output, config, **settings), Progress())
+    return Vectors.of(launch(Job.create(corpus, output, config, **settings), Progress()))

@@ -27,11 +27,14 @@ class UnknownWordError(W2VError, KeyError):
 
 
 class Interrupted(KeyboardInterrupt):
-    """A signal stopped training, after a checkpoint was saved."""
+    """A signal stopped training, after all that could be saved had been."""
 
-    def __init__(self, message: str, signal_number: int) -> None:
+    def __init__(self, message: str, signal_number: int, can_resume: bool = False) -> None:
         super().__init__(message)
-        self.signal_number = signal_number
+        self.signal_number, self.can_resume = signal_number, can_resume
+
+    def __reduce__(self) -> tuple[type, tuple[str, int, bool]]:
+        return type(self), (str(self), self.signal_number, self.can_resume)
 
 
 def missing_extra(name: str) -> W2VError:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from w2vcli.cluster import shares
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import find_sources
 from w2vcli.corpus.text import read_blocks
+from w2vcli.errors import W2VError
 
 MPIEXEC = str(Path(COMMAND).with_name("mpiexec"))
 
@@ -85,13 +87,43 @@ def test_an_error_on_any_rank_ends_the_job():
     done = mpi(2, corpus, "-o", "m", "--distributed")
     assert done.returncode != 0
     assert "Error on rank 1: the part from byte" in done.stderr and "--encoding" in done.stderr
+    assert "--distributed" not in done.stderr
     assert not Path("m").exists()
 
 
 def test_several_ranks_need_the_flag(planted):
     done = mpi(2, planted, "-o", "m")
-    assert done.returncode != 0 and "pass --distributed" in done.stderr
-    assert listing() == []
+    assert done.returncode != 0 and "PMI_SIZE says" in done.stderr
+    assert "pass --distributed" in done.stderr and listing() == []
+
+
+def test_the_shell_of_an_interactive_job_is_one_process(planted, monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    with pytest.raises(W2VError, match="unset SLURM_STEP_NUM_TASKS"):
+        w2vcli.train(planted, epochs=1)
+    monkeypatch.setenv("SLURM_PTY_PORT", "40000")
+    assert len(w2vcli.train(planted, epochs=1)) == 100
+
+
+def test_a_signal_to_any_rank_saves_a_checkpoint(planted):
+    start = command(2, planted, "-o", "m", "--distributed", "--epochs=1000000")
+    with subprocess.Popen(
+        start, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as job:
+        next(line for line in job.stderr if line.startswith("epoch"))
+        ranks = psutil.Process(job.pid).children(recursive=True)
+        next(rank for rank in ranks if rank.environ().get("PMI_RANK") == "1").terminate()
+        assert job.stderr.read().count("to go on, run") == 1
+    assert listing() == ["m.checkpoint"]
+
+
+def test_every_rank_of_a_python_program_gets_the_vectors(planted):
+    script = (
+        f"import w2vcli; print(w2vcli.train({str(planted)!r}, distributed=True, epochs=2)['A1'])"
+    )
+    ranks = [MPIEXEC, "-n", "2", "-outfile-pattern", "%r.out", sys.executable, "-c", script]
+    subprocess.run(ranks, stdin=subprocess.DEVNULL, timeout=120, check=True)
+    assert Path("0.out").read_text() == Path("1.out").read_text() != ""
 
 
 @pytest.mark.parametrize("ranks_after", [1, 3])

@@ -16,12 +16,12 @@ from w2vcli.system import simd
 config.CPU_FEATURES = real
 assert simd.LANES == 16
 
-from training import test_steps
+from engine import test_steps
 for model in ("cbow", "skipgram"):
-    test_steps.test_each_negative_sampling_step_follows_the_equations(model, 9)
+    test_steps.test_negative_sampling_with_any_shape_of_window_row_and_tile(model, 9)
     test_steps.test_a_chunk_is_its_windows_one_after_another(model, "hierarchical")
 
-from w2vcli.training.fast import run_chunks
+from w2vcli.engine.kernels.chunks import run_chunks
 code = run_chunks.inspect_llvm(run_chunks.signatures[0])
 code = re.sub(r'"target-(cpu|features)"="[^"]*"|target (triple|datalayout) = .*', "", code)
 llvm.initialize_all_targets()

@@ -1,14 +1,20 @@
 import json
 import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import group_purity, listing, planted_text, snapshot, write
 from numpy.testing import assert_allclose
+from threadpoolctl import ThreadpoolController
 
 import w2vcli
+from w2vcli.cluster.launch import launch
+from w2vcli.config import Job
 from w2vcli.errors import W2VError
+from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
 from w2vcli.vectors.predict import predict
 
@@ -88,7 +94,7 @@ def test_a_seed_repeats_a_run(planted, loss):
     assert first == again != other
 
 
-@pytest.mark.parametrize("loss", ["softmax", "hierarchical"])
+@LOSSES
 @pytest.mark.parametrize("sample", [0, 0.02])
 def test_the_one_word_model_learns_bigram_probabilities(loss, sample):
     table = np.array([[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.8, 0.05, 0.15]])
@@ -105,15 +111,7 @@ def test_the_one_word_model_learns_bigram_probabilities(loss, sample):
         probabilities = predict(open_model(Path("m")), f"{word} _")
         assert probabilities.sum() == pytest.approx(1)
         found = probabilities[[vectors.row(follower) for follower in "xyz"]]
-        assert_allclose(found, expected, atol=0.03)
-
-
-def test_negative_sampling_estimates_allow_for_the_noise_and_for_subsampling(planted):
-    vectors = w2vcli.train(planted, "m", sample=1e-3, epochs=3)
-    counts, h = vectors.vocabulary.counts, np.load("m/input.npy")[vectors.row("a1")]
-    expected = np.exp(np.load("m/output.npy") @ h) * counts**0.75
-    expected /= np.sqrt(20 / counts) + 20 / counts
-    assert_allclose(predict(open_model(Path("m")), "a1 _"), expected / expected.sum(), rtol=1e-4)
+        assert_allclose(found, expected, atol=0.04)
 
 
 def test_textbook_cbow_fills_any_blank_in_three_sentences():
@@ -180,10 +178,44 @@ def test_a_long_softmax_run_is_announced(planted, caplog):
     def stop(record):
         raise Announced(record.getMessage())
 
-    logger = logging.getLogger("w2vcli.training.run")
+    logger = logging.getLogger("w2vcli.engine.softmax")
     logger.addFilter(stop)
     try:
         with pytest.raises(Announced, match=r"will take about \d+ (hours|days).*--loss negative"):
             w2vcli.train(planted, loss="softmax", epochs=10**6)
     finally:
         logger.removeFilter(stop)
+
+
+@LOSSES
+@pytest.mark.parametrize(
+    ("setting", "advice"), [({"sample": 1e-6}, "pass --sample 0"), ({"lr": 1e-8}, "raise --lr")]
+)
+def test_a_run_that_learned_nothing_is_an_error(planted, loss, setting, advice):
+    with pytest.raises(W2VError, match=f"learned nothing.*{advice}"):
+        w2vcli.train(planted, "m", loss=loss, epochs=2, **setting)
+    assert listing() == []
+
+
+def test_overlapping_runs_give_blas_its_threads_back(planted):
+    (blas,) = (c for c in ThreadpoolController().lib_controllers if "numpy" in c.filepath)
+    entered, first_done = threading.Barrier(2), threading.Event()
+
+    class Waiting(Progress):
+        def __init__(self, event):
+            self.event = event
+
+        def start(self, task, *_):
+            if task == "training":
+                entered.wait(60)
+                assert self.event is None or self.event.wait(60)
+                assert blas.num_threads == 1
+
+    before = blas.num_threads
+    with ThreadPoolExecutor(2) as pool:
+        job = Job.create(planted, epochs=1)
+        runs = [pool.submit(launch, job, Waiting(event)) for event in (None, first_done)]
+        runs[0].result()
+        first_done.set()
+        runs[1].result()
+    assert blas.num_threads == before

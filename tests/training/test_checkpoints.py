@@ -1,10 +1,9 @@
 import errno
 import os
-import random
 import shutil
 import signal
 import subprocess
-import time
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,11 @@ import pytest
 from helpers import COMMAND, FIXTURES, group_purity, listing, planted_text, run, snapshot, write
 
 import w2vcli
+from w2vcli.cluster.launch import launch
 from w2vcli.config import Job
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.training import defaults
-from w2vcli.training.launch import launch
 
 
 def interrupt(corpus, output, rounds=7, **settings):
@@ -32,12 +31,6 @@ def interrupt(corpus, output, rounds=7, **settings):
 
     with pytest.raises(Interrupted):
         launch(Job.create(corpus, output, **settings), Impatient())
-
-
-def wait_for(path, process):
-    while not os.path.exists(path):
-        assert process.poll() is None
-        time.sleep(0.005)
 
 
 @pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -117,44 +110,55 @@ def test_a_signal_saves_and_says_how_to_go_on(planted, number):
     assert listing() == ["my model.checkpoint"]
 
 
-def test_kills_at_random_moments_lose_nothing(planted):
-    settings = ["--epochs=30", "--dim=300", "--checkpoint-every=0", "--resume", "--quiet"]
-    run("train", planted, "-o", "new", *settings)
-    w2vcli.train(planted, "old", epochs=1)
-    whole = [snapshot(name)["vectors.npy"] for name in ("old", "new")]
-    delays = random.Random(1)
-    for _ in range(3):
-        shutil.copytree("old", "m", dirs_exist_ok=True)
-        for _ in range(2):
-            with subprocess.Popen([COMMAND, "train", planted, "-o", "m", *settings]) as process:
-                wait_for("m.checkpoint", process)
-                time.sleep(delays.uniform(0, 0.6))
-                process.kill()
-            assert snapshot("m")["vectors.npy"] in whole
-        run("train", planted, "-o", "m", *settings)
-        assert snapshot("m")["vectors.npy"] == whole[1]
-        assert (listing(), listing("m")) == (["m", "new", "old"], listing("new"))
+@pytest.mark.parametrize("step", ["write_npy", "swap_files"])
+def test_a_kill_while_saving_loses_nothing(planted, step):
+    """The process dies without warning, in its second checkpoint or just before publishing."""
+    module = "training.checkpoint" if step == "write_npy" else "store.destination"
+    script = f"""
+import os, w2vcli, w2vcli.{module} as module
+real = module.{step}
+module.{step} = lambda *a: os.kill(os.getpid(), 9) if os.path.exists("m.checkpoint") else real(*a)
+w2vcli.train({str(planted)!r}, "m", epochs=3, checkpoint_every=0)
+"""
+    w2vcli.train(planted, "m", epochs=1)
+    before = snapshot("m")
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert snapshot("m") == before
+    resumed = w2vcli.train(planted, "m", epochs=3, resume=True)
+    assert np.array_equal(resumed.matrix, w2vcli.train(planted, epochs=3).matrix)
+    assert listing() == ["m"]
 
 
-def fill_disk(monkeypatch, full):
-    """Make syncing fail as on a full disk, for the calls whose number `full` accepts."""
-    calls = iter(range(10**6))
+@pytest.mark.parametrize("when", ["last round", "saving"])
+def test_a_late_signal_is_raised_once_the_model_is_saved(planted, when, monkeypatch):
+    class Late(Progress):
+        def epoch(self, result, epochs):
+            if when == "last round" and result["epoch"] == epochs:
+                signal.raise_signal(signal.SIGINT)
 
-    def fsync(_):
-        if full(next(calls)):
+    if when == "saving":
+        monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt, match="only after m was saved"):
+        launch(Job.create(planted, "m", epochs=2), Late())
+    assert listing() == ["m"] and len(w2vcli.load("m")) == 100
+
+
+def fill_disk(monkeypatch, name):
+    """Make files of this name fail as on a full disk."""
+
+    def fsync(descriptor):
+        if any(os.path.samestat(os.fstat(descriptor), p.stat()) for p in Path().rglob(name)):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", fsync)
 
 
-@pytest.mark.parametrize("failing_file", range(6))
-def test_a_full_disk_while_saving_keeps_both_the_old_model_and_the_run(
-    planted, monkeypatch, failing_file
-):
+@pytest.mark.parametrize("name", ["vectors.npy", "output.npy", "vocab.txt", "model.json"])
+def test_a_full_disk_while_saving_keeps_both_the_old_model_and_the_run(planted, monkeypatch, name):
     w2vcli.train(planted, "m", epochs=1)
     before = snapshot("m")
-    fill_disk(monkeypatch, lambda call: call == failing_file)
-    with pytest.raises(W2VError, match=r"cannot write m: No space left.*--resume"):
+    with monkeypatch.context() as full, pytest.raises(W2VError, match=r"No space left.*--resume"):
+        fill_disk(full, name)
         w2vcli.train(planted, "m", epochs=2)
     assert (snapshot("m"), listing()) == (before, ["m", "m.checkpoint"])
     resumed = w2vcli.train(planted, "m", epochs=2, resume=True)
@@ -162,7 +166,7 @@ def test_a_full_disk_while_saving_keeps_both_the_old_model_and_the_run(
 
 
 def test_a_checkpoint_that_does_not_fit_does_not_end_the_run(planted, monkeypatch, caplog):
-    fill_disk(monkeypatch, lambda call: call < 2)
+    fill_disk(monkeypatch, "checkpoint")
     assert len(w2vcli.train(planted, "m", epochs=1, checkpoint_every=0)) == 100
     assert "No space left on device; training goes on" in caplog.text
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-import w2vcli
 from w2vcli.errors import SettingsError, W2VError, printable
+from w2vcli.version import __version__
 
 COMMANDS = ["build-vocab", "train", "similar", "export", "predict", "evaluate", "plot", "info"]
 
@@ -62,7 +62,7 @@ class _Commands(click.Group):
 
 
 @click.group("w2vcli", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(w2vcli.__version__, message="w2vcli %(version)s")
+@click.version_option(__version__, message="w2vcli %(version)s")
 def cli() -> None:
     """Train word vectors, and ask them for nearest words.
 

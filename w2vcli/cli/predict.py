@@ -1,4 +1,3 @@
-import logging
 from pathlib import Path
 
 import click
@@ -14,8 +13,6 @@ from w2vcli.cli.output import (
 )
 from w2vcli.store.folder import open_model
 from w2vcli.vectors.predict import predict
-
-log = logging.getLogger(__name__)
 
 
 @click.command("predict")
@@ -37,9 +34,8 @@ def command(model: Path, text: tuple[str, ...], n: int, as_json: bool) -> None:
     probabilities = predict(opened, " ".join(text))
     best = (-probabilities).argsort(kind="stable")[:n]
     ranked = [(opened.vocabulary.word(row), float(probabilities[row])) for row in best]
-    if estimate := opened.settings["loss"] == "negative":
-        log.info("these are estimates: negative sampling does not learn exact probabilities")
     if as_json:
+        estimate = opened.settings["loss"] == "negative"  # from draws of noise
         print_json([{"word": word, "probability": p, "estimate": estimate} for word, p in ranked])
     else:
         print_rows([(word, f"{p:.6g}") for word, p in ranked])

@@ -32,18 +32,18 @@ def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> No
     """
     job = Job.create(**arguments)
     output = required_output(job)
-    from w2vcli.store.folder import open_model
-    from w2vcli.training.launch import launch
+    from w2vcli.cluster.launch import launch
 
     try:
         with ShownProgress() as progress:
-            vectors = launch(job, progress, eval_files)
+            model = launch(job, progress, eval_files)
     except Interrupted as stop:
-        again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.settings.resume)]
-        log.warning("%s\nto go on, run: %s", stop, shlex.join(again))
+        log.warning("%s", stop)
+        if stop.can_resume:
+            again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.settings.resume)]
+            log.warning("to go on, run: %s", shlex.join(again))
         sys.exit(128 + stop.signal_number)
-    log.info(
-        "wrote %s: %s words, %s dimensions", output, f"{len(vectors):,}", vectors.matrix.shape[1]
-    )
-    if as_json and log.isEnabledFor(logging.ERROR):  # only the leading rank speaks
-        print_json(open_model(output).record)
+    words, dim = model.matrix.shape
+    log.info("wrote %s: %s words, %s dimensions", output, f"{words:,}", dim)
+    if as_json and model.record:
+        print_json(model.record)

@@ -1,47 +1,52 @@
 """A rank's copy of the model. It trains on its own share, and merges with the others in turns."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from w2vcli.system.jit import kernel
-from w2vcli.system.simd import LANES, load, rows, steps, store
-from w2vcli.team import Team
-from w2vcli.training.merging import Stiffness, add_merged, rows_due
-from w2vcli.training.schedule import Round
-from w2vcli.training.threads import FastTrainer
-from w2vcli.training.weights import Weights, aligned_zeros
+from w2vcli.cluster.world import World
+from w2vcli.config import Settings
+from w2vcli.corpus.reader import Corpus
+from w2vcli.engine.fast import FastEngine
+from w2vcli.engine.kernels.merging import Copy, merge_sums, rows_due
+from w2vcli.engine.rounds import Round
+from w2vcli.system.machine import require_memory
+from w2vcli.word2vec.loss import Loss
 
+# R copies overshoot R times as far as one, so they must meet R times as often.
 TURNS_PER_EPOCH_AND_RANK = 12
-HOTTEST = 1024  # rows that are merged every turn
+HOTTEST = 1024  # rows that are merged every turn; fewer would leave a turn's time to its latency
 _TILES = 3  # of stiff directions; more than threads use, as here even rare rows are copies
 _FLOATS_AT_ONCE = 2**18
 
 
-class Copies(NamedTuple):
-    own: np.ndarray  # the two matrices that this rank trains
-    merged: np.ndarray  # each row as the last merge left it, the same on every rank
-    merged_at: np.ndarray  # the clock at that time
-    spare: np.ndarray
-
-
 class Replica:
-    def __init__(self, trainer: FastTrainer, weights: Weights, team: Team, chunks: int) -> None:
-        self.untrained_loss = trainer.untrained_loss
-        self._trainer, self._team, words = trainer, team, len(weights.input)
-        merged = weights.matrices[:, :words].copy()
-        self._copies = Copies(
-            weights.matrices, merged, np.zeros((2, words)), aligned_zeros(1, LANES)
+    def __init__(self, corpus: Corpus, settings: Settings, loss: Loss, world: World) -> None:
+        self._world, self._words = world, len(corpus.counts)
+        # Every rank has the same number of chunks, so that uneven shares keep one schedule.
+        lengths = world.total(np.bincount([world.rank], [len(corpus.ids)], world.size))
+        self.engine = engine = FastEngine(corpus, settings, loss, int(lengths.max()))
+        require_memory(
+            2 * sum(matrix.nbytes for matrix in engine.matrices.values()),
+            "a rank, which holds the model twice,",
+            "lower --dim, or shrink the vocabulary with --min-count or --max-vocab",
         )
         # The ranks' chunks differ in size, and all must apply the same rule.
-        updates = team.total(trainer.meter.stiffness.updates) / np.float32(team.size)
-        self._meter = trainer.meter.like(updates, _TILES)
-        self._hottest_first = np.argsort(-updates, kind="stable")
-        planned = chunks // (TURNS_PER_EPOCH_AND_RANK * team.size)
+        self._pulls = {name: world.total(pull) / world.size for name, pull in engine.pulls.items()}
+        self._hottest_first = {n: np.argsort(-p, kind="stable") for n, p in self._pulls.items()}
+        planned = engine.chunks // (TURNS_PER_EPOCH_AND_RANK * world.size)
         # The leader's, as machines may differ in their number of threads.
-        self._chunks_per_turn = team.decide(lambda: max(len(trainer.workers), planned))
+        self._chunks_per_turn = world.from_leader(max(settings.threads, planned))
+
+    def begin(self) -> None:
+        """Start from the leader's parameters."""
+        self._meter = self.engine.stiffness_meter(self._pulls, _TILES)
+        self._copies: dict[str, Copy] = {}
+        for name, stiffness in self._meter.stiffness.items():
+            own = self.engine.matrices[name][: self._words]
+            self._world.copy_from_leader(own)
+            self._copies[name] = Copy.of(own, stiffness, self._world.size)
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
+        self.engine.begin()
 
     def run(self, work: Round) -> None:
         start = 0
@@ -49,7 +54,7 @@ class Replica:
             # The first turns are short, like the first rounds, as the first steps change the most.
             turn_length = min(self._chunks_per_turn, 1 + self._turn // 4)
             part = work.part(start, start + turn_length - self._chunks)
-            self._trainer.run(part)
+            self.engine.run(part)
             start += len(part.chunks)
             self._chunks += len(part.chunks)
             self._clock += float(part.rates.sum())
@@ -58,51 +63,22 @@ class Replica:
                 self._merge(rows_due(self._turn, HOTTEST))
 
     def flush(self) -> None:
-        self._trainer.flush()
-        self._merge(self._hottest_first.shape[1])
+        self.engine.flush()
+        self._merge(self._words)
 
     def _merge(self, count: int) -> None:
-        copies, step = self._copies, max(1, _FLOATS_AT_ONCE // self._copies.own.shape[2])
         if self._turn < 64 or self._turn % 8 == 0:  # it changes fast only at first
-            self._meter.measure(copies.merged, self._team.size)
-            for array in self._meter.stiffness[:2]:  # the leader's, so that rounding cannot part us
-                array[:] = self._team.total(array * (self._team.rank == 0))
-        for side, order in enumerate(self._hottest_first[:, :count]):
-            for start in range(0, len(order), step):
-                ids = order[start : start + step]
-                changes = np.empty((len(ids), copies.own.shape[2]), np.float32)
-                _find_changes(copies, side, ids, changes)
-                changes = self._team.total(changes)
-                merge_rows(
-                    copies, side, ids, changes, self._meter.stiffness, self._clock, self._team.size
-                )
+            self._measure_stiffness()
+        for name, copy in self._copies.items():
+            due, step = self._hottest_first[name][:count], _FLOATS_AT_ONCE // copy.own.shape[1]
+            for start in range(0, len(due), step):
+                ids = due[start : start + step]
+                changes = self._world.total(copy.own[ids] - copy.merged[ids])
+                merge_sums(copy, ids, changes, self._clock)
 
-
-@kernel
-def _find_changes(copies: Copies, side: int, ids: np.ndarray, changes: np.ndarray) -> None:
-    for i in range(len(ids)):
-        own, merged = rows(copies.own[side], (ids[i],)), rows(copies.merged[side], (ids[i],))
-        for d in steps(changes.shape[1], LANES):
-            store(rows(changes, (i,)), d, load(own, d) - load(merged, d))
-
-
-@kernel
-def merge_rows(
-    copies: Copies,
-    side: int,
-    ids: np.ndarray,
-    changes: np.ndarray,
-    stiffness: Stiffness,
-    clock: float,
-    ranks: int,
-) -> None:
-    """Apply the merge rule to the sum of all ranks' changes to these rows."""
-    for i in range(len(ids)):
-        own, merged = rows(copies.own[side], (ids[i],)), rows(copies.merged[side], (ids[i],))
-        pull = stiffness.updates[side, ids[i]] * (clock - copies.merged_at[side, ids[i]])
-        add_merged(
-            merged, rows(changes, (i,)), stiffness, side, pull, ranks, rows(copies.spare, (0,))
-        )
-        copies.merged_at[side, ids[i]] = clock
-        for d in steps(changes.shape[1], LANES):
-            store(own, d, load(merged, d))
+    def _measure_stiffness(self) -> None:
+        merged = {name: copy.merged for name, copy in self._copies.items()}
+        self._meter.measure(merged, self._world.size)
+        for each in self._meter.stiffness.values():  # the leader's, so that rounding cannot part us
+            for array in (each.directions, each.curvatures, each.other_curvature):
+                self._world.copy_from_leader(array)

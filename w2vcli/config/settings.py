@@ -7,7 +7,6 @@ from typing import Any
 
 from w2vcli.config.option import Option, choice, refuse_unknown, setting
 from w2vcli.config.reading import ReadingSettings
-from w2vcli.errors import SettingsError
 
 
 @dataclass(frozen=True)
@@ -17,27 +16,43 @@ class Settings(ReadingSettings):
     model: str = choice(
         "cbow predicts a word from its context; skipgram, the context from a word.",
         *("cbow", "skipgram"),
+        inherited=True,
+        everyday=True,
     )
     loss: str = choice(
         "Negative sampling, hierarchical softmax, or the exact softmax (slow).",
         *("negative", "hierarchical", "softmax"),
+        inherited=True,
     )
-    dim: int = setting(100, int, "Numbers in a vector.", 1, 10_000)
-    window: int = setting(5, int, "Most context words on each side.", 1, 1000, automatic=True)
-    fixed_window: bool = setting(False, bool, "Use the whole window, not a random part of it.")
-    context: str = choice("Which side of a word is its context.", "both", "left", "right")
-    negative: int = setting(5, int, "Noise words for each window.", 1, 1000)
+    dim: int = setting(100, int, "Numbers in a vector.", 1, 10_000, inherited=True, everyday=True)
+    window: int = setting(
+        *(5, int, "Most context words on each side.", 1, 1000),
+        automatic=True,
+        inherited=True,
+        everyday=True,
+    )
+    fixed_window: bool = setting(
+        False, bool, "Use the whole window, not a random part of it.", inherited=True
+    )
+    context: str = choice(
+        "Which side of a word is its context.", "both", "left", "right", inherited=True
+    )
+    negative: int = setting(5, int, "Noise words for each window.", 1, 1000, inherited=True)
     ns_exponent: float = setting(
-        0.75, float, "Noise words are drawn by count to this power.", -2, 2
+        0.75, float, "Noise words are drawn by count to this power.", -2, 2, inherited=True
     )
     vectors: str = choice(
         "What to publish: sum (input + output, centred) for negative sampling, else input.",
         *("sum", "input", "output"),
         automatic=True,
+        inherited=True,
+        in_checkpoint=False,
     )
 
-    vocab: Path | None = setting(None, Path, "Use the words of this vocabulary file.")
-    epochs: int = setting(1, int, "Passes over the corpus.", 1, 1e6, automatic=True)
+    vocab: Path | None = setting(
+        None, Path, "Use the words of this vocabulary file.", in_checkpoint=False
+    )
+    epochs: int = setting(1, int, "Passes over the corpus.", 1, 1e6, automatic=True, everyday=True)
     lr: float = setting(0.025, float, "Starting learning rate.", 1e-9, 1e6, automatic=True)
     sample: float = setting(
         0.0, float, "Subsample words above this frequency; 0 keeps all.", 0, 1, automatic=True
@@ -46,12 +61,22 @@ class Settings(ReadingSettings):
         1, int, "Most windows in a step of the exact softmax.", 1, 8192, automatic=True
     )
     seed: int = setting(1, int, "Seed of all randomness.", 0, 2**32 - 1)
-    init: Path | None = setting(None, Path, "Start from this model or vector file.")
-    resume: bool = setting(False, bool, "Go on from the last checkpoint, if there is one.")
-    checkpoint_every: float = setting(
-        60.0, float, "Seconds between checkpoints; 0 saves at every chance.", 0, 1e9, automatic=True
+    init: Path | None = setting(
+        None, Path, "Start from this model or vector file.", in_checkpoint=False
     )
-    distributed: bool = setting(False, bool, "Train with all the ranks of this MPI job.")
+    resume: bool = setting(
+        *(False, bool, "Go on from the last checkpoint, if there is one."),
+        in_checkpoint=False,
+        everyday=True,
+    )
+    checkpoint_every: float = setting(
+        *(60.0, float, "Seconds between checkpoints; 0 saves at every chance.", 0, 1e9),
+        automatic=True,
+        in_checkpoint=False,
+    )
+    distributed: bool = setting(
+        False, bool, "Train with all the ranks of this MPI job.", in_checkpoint=False
+    )
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with these choices, checked. None means no choice."""
@@ -68,13 +93,6 @@ class Settings(ReadingSettings):
     def as_json(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in OPTIONS}
         return {k: str(v) if isinstance(v, Path) else v for k, v in values.items()}
-
-    def check(self) -> None:
-        super().check()
-        if self.loss == "hierarchical" and "vectors" in self.given and self.vectors != "input":
-            raise SettingsError(
-                "hierarchical softmax has no output vector per word: use --vectors input"
-            )
 
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Settings) if f.metadata}

@@ -72,6 +72,10 @@ class Corpus:
             vocabulary, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, settings
         )
 
+    def is_whole(self) -> bool:
+        """Whether `ids` is all the text that was counted, and not a share of it."""
+        return bool(len(self.ids) == self.counts.sum() + self.line_lengths.sum())
+
 
 def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
     """Count the corpus, and write the vocabulary with its tokenization."""

@@ -47,6 +47,7 @@ def check_record(model: Path, record: dict[str, Any]) -> None:
 def checked_settings(model: Path, record: dict[str, Any]) -> dict[str, Any]:
     """The settings of a trained model, each of its proper type."""
     from w2vcli.config import OPTIONS  # late, as queries need no settings
+    from w2vcli.word2vec.train import LOSSES
 
     settings = dict(record["settings"])
     for name in _NEEDED_SETTINGS:
@@ -58,7 +59,7 @@ def checked_settings(model: Path, record: dict[str, Any]) -> dict[str, Any]:
                 settings[name] = option.convert(name, settings[name])
             except SettingsError as error:
                 raise Damage(model, f"in model.json, {error}") from None
-    if (settings["loss"] == "hierarchical") != ("tree" in record["trained"]):
+    if LOSSES[settings["loss"]].rows_are_words == ("tree" in record["trained"]):
         raise Damage(model, f"model.json's loss {settings['loss']} does not fit its 'trained'")
     return settings
 

@@ -13,9 +13,10 @@ from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, write_model
 from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.names import check_outputs, files_read, word_list_path
-from w2vcli.store.publishing import published
+from w2vcli.store.publishing import check_kind, published
 from w2vcli.system.reading import plain_suffix
 from w2vcli.system.writing import is_replaceable, writing
+from w2vcli.word2vec.train import LOSSES
 
 # The words that each format cannot hold, or that would read back as something else.
 _UNFIT_WORD = {
@@ -44,10 +45,7 @@ def select(model: Model, kind: str | None, normalize: bool, limit: int | None) -
     if kind:
         if not model.trained:
             raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
-        if kind != "input" and "tree" in model.trained:
-            raise W2VError(
-                "hierarchical softmax has no output vector per word: use --vectors input"
-            )
+        check_kind(kind, LOSSES[model.settings["loss"]])
         vectors = np.concatenate(list(published(model.trained, kind, model.vocabulary.counts)))
     checked_norms(vectors := vectors[:limit], model.vocabulary.word)
     vectors = unit_rows(vectors) if normalize else vectors

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from w2vcli.errors import SettingsError
 from w2vcli.store.arrays import row_blocks, row_slices
+from w2vcli.word2vec.loss import Loss
+
+
+def check_kind(kind: str, loss: type[Loss]) -> None:
+    if kind != "input" and not loss.rows_are_words:
+        raise SettingsError(
+            "hierarchical softmax has no output vector per word: use --vectors input"
+        )
 
 
 def published(

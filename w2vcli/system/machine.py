@@ -12,12 +12,20 @@ from w2vcli.errors import W2VError
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+# Versions 2 and 1: the controller, its limit, and what the group holds that cannot be evicted.
+_MEMORY_CONTROLLERS = (
+    ("", "memory.max", ("anon", "shmem")),
+    ("memory", "memory.limit_in_bytes", ("total_rss", "total_shmem")),
+)
 
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quotas = [int(quota) / int(period) for quota, period in _cgroup_limits("cpu.max", "")]
-    return math.ceil(min([cores or 1, *quotas]))
+    quotas = [_fields(group / "cpu.max") for group in _groups("")]
+    for group in _groups("cpu"):
+        quotas.append(_fields(group / "cpu.cfs_quota_us") + _fields(group / "cpu.cfs_period_us"))
+    shares = [int(q[0]) / int(q[1]) for q in quotas if q and q[0].isdigit()]  # else max, or -1
+    return math.ceil(min([cores or 1, *shares]))
 
 
 def free_memory() -> int:
@@ -25,8 +33,12 @@ def free_memory() -> int:
     used = psutil.Process().memory_info()
     anonymous = used.rss - getattr(used, "shared", 0)  # mapped files can always be evicted
     free = [psutil.virtual_memory().available]
-    for name, controller in (("memory.max", ""), ("memory.limit_in_bytes", "memory")):
-        free += [int(limit) - anonymous for (limit,) in _cgroup_limits(name, controller)]
+    for controller, limit_file, held in _MEMORY_CONTROLLERS:
+        for group in _groups(controller):
+            if (allowed := "".join(_fields(group / limit_file))).isdigit():
+                fields = _fields(group / "memory.stat")
+                stat = dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
+                free.append(int(allowed) - max(anonymous, sum(stat.get(n, 0) for n in held)))
     for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, anonymous)):
         if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
             free.append(limit - taken)
@@ -42,13 +54,14 @@ def size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
 
 
-def _cgroup_limits(name: str, controller: str) -> Iterator[list[str]]:
-    """The fields of a limit file, in this process's control group and each one above it."""
+def _groups(controller: str) -> Iterator[Path]:
+    """The folder of this process's control group, and of each one above it."""
     for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
         _, controllers, place = line.split(":", 2)
-        if controllers == controller:
+        if controller in controllers.split(","):
             group = Path(place.lstrip("/"))
-            for folder in (group, *group.parents):
-                path = CGROUPS / controller / folder / name
-                if os.access(path, os.R_OK) and (values := path.read_text().split())[0] != "max":
-                    yield values
+            yield from (CGROUPS / controller / folder for folder in (group, *group.parents))
+
+
+def _fields(path: Path) -> list[str]:
+    return path.read_text().split() if os.access(path, os.R_OK) else []

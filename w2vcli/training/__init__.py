@@ -1,1 +1,1 @@
-"""From a stream of word ids to trained matrices. docs/model.md gives the equations."""
+"""One run: its settings, the loop, checkpoints, a warm start and publishing. See run.py."""

@@ -1,6 +1,5 @@
-"""Checkpoints: the two matrices and a cursor, in one .npz file beside the model."""
+"""Checkpoints: the parameters and a cursor, in one .npz file beside the model."""
 
-import contextlib
 import dataclasses
 import json
 import logging
@@ -20,16 +19,82 @@ from w2vcli.store.arrays import read_npy_into, write_npy
 from w2vcli.store.destination import Destination
 from w2vcli.system.writing import synced, write_errors
 from w2vcli.training.loop import Cursor
-from w2vcli.training.weights import Weights
+from w2vcli.training.warm_start import WarmStart
+from w2vcli.word2vec.parameters import Parameters
 
-FORMAT = 1
+FORMAT = 2
 _LARGEST_COST = 0.01  # of the run's time, unless the user sets the interval
-# These leave the result alone, or act on it only through what the fingerprints cover.
-_FREE_SETTINGS = {"threads", "resume", "checkpoint_every", "distributed", "vectors"}
-_FREE_SETTINGS |= {"encoding", "field", "vocab", "init"}
-_DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError)
+_DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, AttributeError, EOFError)
+_BINDING = {name: option for name, option in OPTIONS.items() if option.in_checkpoint}
 
 log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Fingerprints:
+    """Checksums of what a run trains on. They are worked out only if a checkpoint needs them."""
+
+    corpus: Corpus
+    warm_start: WarmStart | None
+
+    @cached_property
+    def checksums(self) -> dict[str, int | None]:
+        corpus = self.corpus
+        is_whole = corpus.is_whole()  # and not one machine's share
+        return {
+            "vocabulary": zlib.crc32(corpus.vocabulary.text),
+            "text": zlib.crc32(np.asarray(corpus.ids).data) if is_whole else None,
+            "start": self.warm_start.checksum() if self.warm_start else 0,
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class SavedRun:
+    """What a checkpoint says of the run that wrote it."""
+
+    settings: dict[str, Any]
+    given: list[str]
+    checksums: dict[str, int | None]
+    cursor: Cursor
+
+    @classmethod
+    def read(cls, path: Path) -> "SavedRun | str":
+        """The run, or else why the file is of no use."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                state = json.loads(archive.read("state.json"))
+            if state["format"] > FORMAT:
+                return f"its format {state['format']} needs a newer w2vcli"
+            run, settings = state["run"], {}
+            for name, option in _BINDING.items():
+                value = run["settings"].get(name, option.if_absent)
+                settings[name] = None if value is None else option.convert(name, value)
+            checksums = {name: run[name] for name in ("vocabulary", "text", "start")}
+            return cls(settings, list(run.get("given", ())), checksums, Cursor(**state["cursor"]))
+        except _DAMAGE:
+            return "it is damaged"
+
+    def choices(self) -> dict[str, Any]:
+        """The values that were ours to choose, or that are as they were before their setting."""
+        return {
+            name: value
+            for name, value in self.settings.items()
+            if (_BINDING[name].automatic or value == _BINDING[name].if_absent)
+            and name not in self.given
+        }
+
+    def differences(self, settings: Settings, fingerprints: Fingerprints | None) -> list[str]:
+        """How it differs from a run with these settings. Without fingerprints, those alone."""
+        now = settings.as_json()
+        found = [f"{k} {v} (now {now[k]})" for k, v in self.settings.items() if v != now[k]]
+        if fingerprints:
+            ours, theirs = fingerprints.checksums, self.checksums
+            in_order = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
+            if ours["vocabulary"] != theirs["vocabulary"] or not in_order:
+                found.insert(0, "another corpus or vocabulary")
+            if ours["start"] != theirs["start"]:
+                found.append("another --init model")
+        return found
 
 
 class Checkpoints:
@@ -37,33 +102,36 @@ class Checkpoints:
         self,
         destination: Destination,
         settings: Settings,
-        corpus: Corpus,
-        weights: Weights,
-        start: int,
+        fingerprints: Fingerprints,
+        parameters: Parameters,
     ) -> None:
-        """`start` is a checksum of the model that the run continues, or 0."""
         self.path, self._partial = destination.checkpoint, destination.work / "checkpoint"
-        self._settings, self._corpus, self._weights, self._start = settings, corpus, weights, start
+        self._settings, self._fingerprints, self._parameters = settings, fingerprints, parameters
         self._due_at = time.monotonic() + settings.checkpoint_every
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due_at
 
     def save(self, cursor: Cursor) -> None:
-        state = {"format": FORMAT, "run": self._run, "cursor": dataclasses.asdict(cursor)}
-        began = time.monotonic()
+        began, settings = time.monotonic(), self._settings
+        run = {
+            "settings": {k: v for k, v in settings.as_json().items() if k in _BINDING},
+            "given": sorted(settings.given),
+            **self._fingerprints.checksums,
+        }
+        state = {"format": FORMAT, "run": run, "cursor": dataclasses.asdict(cursor)}
         try:
             with write_errors(self.path):
                 with synced(self._partial) as file, zipfile.ZipFile(file, "w") as archive:
                     archive.writestr("state.json", json.dumps(state))
-                    for name in ("input", "output"):
+                    for name, array in self._parameters.items():
                         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                            write_npy(member, getattr(self._weights, name))
+                            write_npy(member, array)
                 self._partial.replace(self.path)
         finally:
             self._partial.unlink(missing_ok=True)
-            wait = self._settings.checkpoint_every
-            if "checkpoint_every" not in self._settings.given:
+            wait = settings.checkpoint_every
+            if "checkpoint_every" not in settings.given:
                 wait = max(wait, (time.monotonic() - began) / _LARGEST_COST)
             self._due_at = time.monotonic() + wait
 
@@ -74,25 +142,22 @@ class Checkpoints:
         except W2VError as error:
             log.warning("%s; training goes on without this checkpoint", error)
 
-    def restore(self, cursor: Cursor) -> Cursor:
-        """Load the checkpoint if it is wanted and is this run's. Any other is set aside."""
-        if not self.path.exists():
-            return cursor
-        reason = "--resume was not given"
-        if self._settings.resume:
-            try:
-                saved = self._load()
-            except _Unfit as unfit:
-                reason = str(unfit)
-            except _DAMAGE:
-                reason = "it is damaged"
-            else:
-                log.info(
-                    "resuming after %.2f of %s epochs", saved.epochs_done, self._settings.epochs
-                )
-                # With another number of ranks, an epoch has another number of chunks.
-                done = saved.done * cursor.chunks // saved.chunks
-                return dataclasses.replace(saved, chunks=cursor.chunks, done=done)
+    def restore(self, saved: SavedRun | str, chunks: int) -> Cursor | None:
+        """Load the checkpoint if that is wanted, and it is this run's. If not, set it aside."""
+        if not self._settings.resume:
+            reason = "--resume was not given"
+        elif isinstance(saved, str):
+            reason = saved
+        elif differences := saved.differences(self._settings, self._fingerprints):
+            reason = f"it has {', '.join(differences)}"
+        elif not self._load():
+            reason = "it is damaged"
+        else:
+            cursor = saved.cursor
+            log.info("resuming after %.2f of %s epochs", cursor.epochs_done, self._settings.epochs)
+            # On another number of machines, an epoch has another number of chunks.
+            done = cursor.done * chunks // cursor.chunks
+            return dataclasses.replace(cursor, chunks=chunks, done=done)
         aside = self.path.with_name(f"{self.path.name}-{time.strftime('%Y%m%d-%H%M%S')}")
         while aside.exists():
             aside = aside.with_name(f"{aside.name}-1")
@@ -100,65 +165,14 @@ class Checkpoints:
         log.warning(
             "starting afresh; an unfinished run's checkpoint is now %s, as %s", aside, reason
         )
-        return cursor
+        return None
 
-    def _load(self) -> Cursor:
-        with zipfile.ZipFile(self.path) as archive:
-            state = json.loads(archive.read("state.json"))
-            if state["format"] > FORMAT:
-                raise _Unfit(f"its format {state['format']} needs a newer w2vcli")
-            if differences := _differences(state["run"], self._run):
-                raise _Unfit(f"it has {', '.join(differences)}")
-            cursor = Cursor(**state["cursor"])
-            if archive.testzip():  # before the matrices are touched, so that a fresh start is clean
-                raise zipfile.BadZipFile
-            for name in ("input", "output"):
-                with archive.open(f"{name}.npy") as member:
-                    read_npy_into(member, getattr(self._weights, name))
-            return cursor
-
-    @cached_property
-    def _run(self) -> dict[str, Any]:
-        return _identity(self._settings, self._corpus, self._start)
-
-
-def settings_to_resume(path: Path, settings: Settings, corpus: Corpus, start: int) -> Settings:
-    """A run keeps the automatic values that it began with, even if this release has better ones."""
-    with contextlib.suppress(OSError, W2VError, *_DAMAGE), zipfile.ZipFile(path) as archive:
-        theirs = json.loads(archive.read("state.json"))["run"]
-        automatic = {
-            name: option.convert(name, theirs["settings"][name])
-            for name, option in OPTIONS.items()
-            if option.automatic and name not in {*_FREE_SETTINGS, *theirs.get("given", ())}
-        }
-        kept = settings.with_defaults(**automatic)
-        if kept != settings and not _differences(theirs, _identity(kept, corpus, start)):
-            return kept
-    return settings
-
-
-def _identity(settings: Settings, corpus: Corpus, start: int) -> dict[str, Any]:
-    """What makes a run the same as another."""
-    return {
-        "settings": {k: v for k, v in settings.as_json().items() if k not in _FREE_SETTINGS},
-        "given": sorted(settings.given),
-        "vocabulary": zlib.crc32(corpus.vocabulary.text),
-        "text": None if settings.distributed else zlib.crc32(np.asarray(corpus.ids).data),
-        "start": start,
-    }
-
-
-def _differences(theirs: dict[str, Any], ours: dict[str, Any]) -> list[str]:
-    found = [
-        f"{name} {value} (now {ours['settings'][name]})"
-        for name, value in theirs["settings"].items()
-        if ours["settings"].get(name, value) != value
-    ]
-    in_order = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
-    if ours["vocabulary"] != theirs["vocabulary"] or not in_order:
-        found.insert(0, "another corpus or vocabulary")
-    return found + ["another --init model"] * (ours["start"] != theirs["start"])
-
-
-class _Unfit(Exception):
-    """The checkpoint is whole, but is not one that this run can use."""
+    def _load(self) -> bool:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                for name, array in self._parameters.items():
+                    with archive.open(f"{name}.npy") as member:
+                        read_npy_into(member, array)  # reading to its end checks its CRC
+        except _DAMAGE:
+            return False
+        return True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.training.windows import mean_context_size
+from w2vcli.engine.fast import nominal_context_size
 from w2vcli.word2vec.sampling import keep_probabilities
 
 SMALL_CORPUS = 1_000_000  # tokens; below it, one thread is quick, and the seed repeats the run
@@ -32,7 +32,7 @@ _RECIPES = {
 _USUAL_STEP = 1.0  # under softmax.LARGEST_STEP, so that few batches have to be split
 
 
-def resolve(settings: Settings, counts: np.ndarray) -> Settings:
+def with_automatic_values(settings: Settings, counts: np.ndarray) -> Settings:
     tokens, words = int(counts.sum()), int(np.count_nonzero(counts))
     recipe = _RECIPES[settings.model, settings.loss]
     # A word is frequent only against the others: 100 equally common items should lose nothing.
@@ -44,10 +44,10 @@ def resolve(settings: Settings, counts: np.ndarray) -> Settings:
         vectors="sum" if settings.loss == "negative" else "input",
     )
     # A skip-gram step sums the updates of a whole window.
-    summed = mean_context_size(settings) if settings.model == "skipgram" else 1
+    summed = nominal_context_size(settings) if settings.model == "skipgram" else 1
     settings = settings.with_defaults(lr=_rounded(recipe.lr * min(1, 8 / summed)))
     if settings.loss != "softmax":
-        return settings.with_defaults(threads=1) if tokens < SMALL_CORPUS else settings
+        return settings.with_defaults(threads=useful_threads(settings, counts))
 
     seen = counts * keep_probabilities(counts, settings.sample)
     safe = _USUAL_STEP / (summed * seen.max() / seen.sum())  # rate * batch size
@@ -56,16 +56,9 @@ def resolve(settings: Settings, counts: np.ndarray) -> Settings:
     return settings.with_defaults(lr=_rounded(min(settings.lr, safe / settings.batch_size)))
 
 
-def chunk_size(tokens: int, words: int, settings: Settings) -> int:
-    """Enough chunks for the shuffle and the schedule, and none so slow that Ctrl-C has to wait."""
-    size = min(10_000, max(500, tokens // 100))
-    if settings.loss == "softmax":
-        products_per_window = words * settings.dim * (1 + 32 / settings.batch_size)
-        return int(max(settings.batch_size, min(size, 1e10 / products_per_window)))
-    hidden = mean_context_size(settings) if settings.model == "skipgram" else 1
-    outputs = settings.negative + 1 if settings.loss == "negative" else np.log2(words)
-    products_per_window = settings.dim * (hidden * outputs + mean_context_size(settings))
-    return int(max(10, min(size, 5e8 / products_per_window)))
+def useful_threads(settings: Settings, counts: np.ndarray) -> int:
+    is_small = counts.sum() < SMALL_CORPUS
+    return 1 if is_small and "threads" not in settings.given else settings.threads
 
 
 def _rounded(number: float) -> float:

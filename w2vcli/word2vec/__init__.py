@@ -1,1 +1,5 @@
-"""The algorithm in plain NumPy."""
+"""The algorithm in plain NumPy, complete and slow. docs/model.md is a tour of it.
+
+Read windows.py, cbow.py and skipgram.py first, then loss.py and negative.py, and last train.py.
+The engine takes the same steps fast, and its tests hold it to these.
+"""

@@ -5,26 +5,26 @@ depend on which thread makes it or on what was drawn before a checkpoint.
 """
 
 import numpy as np
+from numpy import uint64
 
 from w2vcli.system.jit import inline, kernel
 
-U = np.uint64
-_LOW_HALF = U(0xFFFFFFFF)
+_LOW_HALF = uint64(0xFFFFFFFF)
 
 
 @inline
 def random_bits(key: np.uint64, counter: int) -> np.uint64:
     """64 random bits, by SplitMix64."""
-    z = U(key) + U(counter) * U(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> U(30))) * U(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> U(27))) * U(0x94D049BB133111EB)
-    return z ^ (z >> U(31))
+    z = uint64(key) + uint64(counter) * uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return z ^ (z >> uint64(31))
 
 
 @inline
 def random_below(bits: np.uint64, limit: int) -> int:
     """Uniform in 0 .. limit - 1, from the high half of the bits."""
-    return int(np.int64(((bits >> U(32)) * U(limit)) >> U(32)))
+    return int(np.int64(((bits >> uint64(32)) * uint64(limit)) >> uint64(32)))
 
 
 @inline
@@ -63,5 +63,5 @@ def _fill_columns(shares: np.ndarray, aliases: np.ndarray, short_first: np.ndarr
 @inline
 def draw(table: np.ndarray, bits: np.uint64) -> int:
     column = random_below(bits, len(table))
-    threshold, alias = table[U(column), 0], table[U(column), 1]
+    threshold, alias = table[uint64(column), 0], table[uint64(column), 1]
     return int(alias + (column - alias) * happens(bits, threshold))  # no branch to mispredict

@@ -1,4 +1,4 @@
-"""The exact softmax: the definition of both models, in plain matrix products.
+"""word2vec/softmax.py, fast: many windows at once, in a few large matrix products.
 
 A batch of windows is two matrices of word counts, x and t, with a row for each window:
 
@@ -10,24 +10,30 @@ A batch of windows is two matrices of word counts, x and t, with a row for each 
     EH = e W'      W' -= rate e^T h           W -= rate x^T EH
 """
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.training.schedule import Round
-from w2vcli.training.weights import Weights
-from w2vcli.training.windows import Text, Windows, find_windows
+from w2vcli.corpus.reader import Corpus
+from w2vcli.engine.kernels.windows import IdStream, Windows, find_windows
+from w2vcli.engine.memory import allocate
+from w2vcli.engine.rounds import Round, usual_chunk_size
+from w2vcli.word2vec.sampling import keep_probabilities
+from w2vcli.word2vec.windows import Reach
 
 # A batch sums a word's updates. Their number times the rate may reach this; at 3 it diverged.
 LARGEST_STEP = 1.5
 SCORES_WORTH_A_THREAD = 2**17
 SCORES_IN_A_BLOCK = 2**20
 MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
+
+log = logging.getLogger(__name__)
 
 
 class Batch(NamedTuple):
@@ -118,24 +124,39 @@ def softmax_step(
     return float(np.sum(predictions * log_total) - np.sum(true_outputs * h, dtype=np.float64))
 
 
-class SoftmaxTrainer:
+class SoftmaxEngine:
     """Threads share out each batch, so unlike the fast losses it has no races."""
 
-    def __init__(self, weights: Weights, text: Text, settings: Settings, pool: Executor) -> None:
-        self._weights, self._text, self._settings = weights, text, settings
-        self._windows = Windows.room_for(text)
-        self._plan = Plan.fitting(len(weights.output), settings, pool)
-        self.untrained_loss = math.log(len(weights.output))
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        words, self._settings = len(corpus.counts), settings
+        self.parameters = allocate(words, settings.dim, width=settings.dim)
+        self.chunks = -(-len(corpus.ids) // _chunk_size(len(corpus.ids), words, settings))
+        self.untrained_loss = math.log(words)
+        keep = keep_probabilities(corpus.counts, settings.sample)
+        reach = Reach.of(settings.window, settings.context, settings.fixed_window)
+        self._stream = IdStream.of(corpus.ids, keep, self.chunks, reach)
+        self._windows = Windows.room_for(self._stream)
+        self._windows_in_run = corpus.counts @ keep * settings.epochs
+        # An overflow shows in the loss, so NumPy need not warn of it.
+        pool = ThreadPoolExecutor(settings.threads, initializer=np.seterr, initargs=("ignore",))
+        self._plan = Plan.fitting(words, settings, pool)
+
+    def begin(self) -> None:
+        if (seconds := self._windows_in_run * self._seconds_per_window()) > 30:
+            log.warning(
+                "the exact softmax over %s words will take about %s in all; "
+                "--loss negative and --loss hierarchical are far faster",
+                *(f"{len(self.parameters['output']):,}", _duration(seconds)),
+            )
 
     def run(self, work: Round) -> None:
-        weights, size = self._weights, self._settings.batch_size
+        inputs, outputs = self.parameters["input"], self.parameters["output"]
+        size = self._settings.batch_size
         for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
-            count = find_windows(self._text, chunk, work.key, self._windows)
+            count = find_windows(self._stream, chunk, work.key, self._windows)
             for start in range(0, count, size):
                 for batch in self._safe_batches(start, min(start + size, count), rate):
-                    work.losses[k] += softmax_step(
-                        weights.input, weights.output, batch, rate, self._plan
-                    )
+                    work.losses[k] += softmax_step(inputs, outputs, batch, rate, self._plan)
                     work.predictions[k] += int(batch.t.sum())
 
     def _safe_batches(self, start: int, stop: int, rate: float) -> Iterator[Batch]:
@@ -150,15 +171,27 @@ class SoftmaxTrainer:
     def flush(self) -> None:
         """Every step writes to the shared matrices."""
 
-    def seconds_per_window(self) -> float:
+    def _seconds_per_window(self) -> float:
         """From the time of a few steps that change nothing, on a part of a large vocabulary."""
-        weights, size, plan = self._weights, self._settings.batch_size, self._plan
-        outputs = weights.output[: len(weights.output) * plan.threads // plan.blocks]
+        size, plan, words = self._settings.batch_size, self._plan, len(self.parameters["output"])
+        outputs = self.parameters["output"][: words * plan.threads // plan.blocks]
         room = None if plan.room is None else plan.room[: len(outputs)]
         plan = plan._replace(blocks=plan.threads, room=room)
         batch, timings = Batch(np.zeros(1, int), *np.ones((2, size, 1), np.float32)), []
         for _ in range(3):
             began = time.perf_counter()
-            softmax_step(weights.input, outputs, batch, 0, plan)
+            softmax_step(self.parameters["input"], outputs, batch, 0, plan)
             timings.append(time.perf_counter() - began)
-        return min(timings) * len(weights.output) / len(outputs) / size
+        return min(timings) * words / len(outputs) / size
+
+
+def _chunk_size(tokens: int, words: int, settings: Settings) -> int:
+    products_per_window = words * settings.dim * (1 + 32 / settings.batch_size)
+    return int(max(settings.batch_size, min(usual_chunk_size(tokens), 1e10 / products_per_window)))
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} seconds"

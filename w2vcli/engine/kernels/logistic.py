@@ -1,4 +1,4 @@
-"""The output layer of both fast losses: a few logistic regressions on the same hidden vectors.
+"""word2vec/loss.py, fast: the output layer of both fast losses, a few logistic regressions.
 
 With hidden vectors h, output rows v' and labels t, one step is three small matrix products:
 
@@ -12,6 +12,7 @@ updates to a row that occurs twice add up.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import uint64
 
 from w2vcli.system import simd
 from w2vcli.system.jit import inline
@@ -67,27 +68,36 @@ class Hidden(NamedTuple):
     size: Any
 
 
+class Turn(NamedTuple):
+    """What one window's step needs, apart from its context."""
+
+    window: int  # its place among the layer's targets
+    rate: np.float32
+    next_input: Rows  # an input row that is worth fetching meanwhile
+
+
 @inline
-def descend(hidden: Hidden, layer: Layer, window: int, rate: np.float32, next_input: Rows) -> None:
+def descend(hidden: Hidden, layer: Layer, turn: Turn) -> None:
     """One step of gradient descent for one window."""
-    first = layer.targets.first_tile[np.uint64(window)]
-    tiles = layer.targets.first_tile[np.uint64(window + 1)] - first
+    window, rate, next_input = turn
+    first = layer.targets.first_tile[uint64(window)]
+    tiles = layer.targets.first_tile[uint64(window + 1)] - first
     # Forward: the scores and their errors.
     for t in steps(tiles, 1):
         signs = load(rows(layer.targets.signs, (first + t,)), 0)
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
         _find_errors(0, hidden.size, layer, signs, t * LANES, rate)
-    # Backward. The first `apart` tiles make the two updates in separate passes: several h do not
-    # fit in the registers, and a later tile may still need the old value of a repeated row.
-    apart = tiles if hidden.size > 1 else (tiles - 1) * layer.rows_repeat
+    # Backward. One pass over a tile can find EH and update v', but only for a single h, and only
+    # if no later tile needs the old value of one of its rows. The other tiles take two passes.
+    two_pass_tiles = tiles if hidden.size > 1 else (tiles - 1) * layer.rows_repeat
     for t in steps(tiles, 1):
         outputs, column = _tile(layer, first + t), t * LANES
         upcoming = _tile(layer, first + t + LOOK_AHEAD * tiles) + next_input
-        if t < apart:
+        if t < two_pass_tiles:
             _update_hidden(0, hidden.size, hidden, layer, outputs, column, upcoming)
         else:
             _update_both(hidden, layer, outputs, column, upcoming)
-    for t in range(apart):
+    for t in range(two_pass_tiles):
         _update_outputs(0, hidden.size, layer, _tile(layer, first + t), t * LANES)
 
 
@@ -98,7 +108,7 @@ def _tile(layer: Layer, tile: int) -> Rows:
 
 @in_pairs
 def _score(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) -> None:
-    """u = h v'^T. It saves h on the way, which is free in a loop with no other stores."""
+    """u = h v'^T. It also saves h, as the update of v' needs its value from before the step."""
     source, saved = rows(hidden.source, take(hidden.ids, hidden.at, js)), rows(layer.hidden, js)
     sums = simd.zeros(outputs, source)
     for d in steps(layer.width, LANES):
@@ -140,7 +150,10 @@ def _update_hidden(
 
 @in_fours
 def _update_outputs(js: Group, layer: Layer, outputs: Rows, column: int) -> None:
-    """v' -= rate e^T h. Stores are its limit, and four h on half a tile need half as many."""
+    """v' -= rate e^T h. The time goes on storing v', so each store carries as many h as it can.
+
+    The errors of four h and a whole tile would not fit in the registers, so they take it in halves.
+    """
     if len(js) == 4:
         _add_outer(js, layer, outputs[:3], column, _FIRST_HALF)
         _add_outer(js, layer, outputs[3:], column, _SECOND_HALF)

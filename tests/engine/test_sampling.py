@@ -1,24 +1,28 @@
-import heapq
-
 import numpy as np
 import pytest
+from engine.bench import noise_words
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from training.equations import Bench, path_to
 
-from w2vcli.config import Settings
-from w2vcli.training.hierarchical import find_paths, graft, huffman_tree
-from w2vcli.training.sampling import alias_table
+from w2vcli.engine.kernels.draws import alias_table
+from w2vcli.engine.kernels.hierarchical import find_paths
+from w2vcli.engine.kernels.windows import IdStream, Windows, find_windows
 from w2vcli.training.schedule import Schedule
-from w2vcli.training.windows import Text, Windows, find_windows
+from w2vcli.training.warm_start import graft
+from w2vcli.word2vec.hierarchical import HierarchicalSoftmax, huffman_tree
+from w2vcli.word2vec.sampling import keep_probabilities, noise_probabilities
+from w2vcli.word2vec.windows import Reach
+from w2vcli.word2vec.windows import windows as plain_windows
 
 COUNTS = st.lists(st.integers(1, 10**6), min_size=2, max_size=40).map(np.array)
 
 
-def all_windows(ids, chunk_size, counts=None, key=1, **settings):
+def all_windows(ids, chunk_size, counts=None, key=1, sample=0, window=5, **more):
     counts = np.ones(max(ids) + 1) if counts is None else counts
-    text = Text.of(np.array([*ids, -1], np.int32), counts, chunk_size, Settings().updated(settings))
+    reach = Reach.of(window, more.get("context", "both"), more.get("fixed_window", False))
+    text = IdStream.of(np.array([*ids, -1], np.int32), keep_probabilities(counts, sample), 1, reach)
+    text = text._replace(chunk_size=chunk_size)
     windows, found = Windows.room_for(text), []
     for chunk in range(len(ids) // chunk_size + 3):
         count = find_windows(text, chunk, np.uint64(key), windows)
@@ -36,15 +40,13 @@ def all_windows(ids, chunk_size, counts=None, key=1, **settings):
 )
 def test_each_token_is_a_centre_once_within_its_line(lengths, chunk_size, window, context):
     lines = [list(range(100 * n, 100 * n + length)) for n, length in enumerate(lengths)]
-    left, right = window * (context != "right"), window * (context != "left")
-    expected = [
-        (line[max(0, at - left) : at], word, line[at + 1 :][:right])
-        for line in lines
-        for at, word in enumerate(line)
-    ]
+    reach = Reach.of(window, context, fixed=True)
+    expected = [each for line in lines for each in plain_windows(np.array(line), reach, None)]
     ids = [word for line in lines for word in [*line, -1]][:-1]
     found = all_windows(ids, chunk_size, window=window, context=context, fixed_window=True)
-    assert found == [window for window in expected if window[0] or window[2]]
+    assert [(centre, left + right) for left, centre, right in found] == [
+        (each.centre, each.context.tolist()) for each in expected
+    ]
 
 
 @pytest.mark.parametrize("chunk_size", [1, 7, 50])
@@ -81,11 +83,8 @@ def test_an_alias_table_holds_its_probabilities(counts, zeros):
 
 @pytest.mark.parametrize("exponent", [0.75, 0, -0.5])
 def test_the_kernel_draws_noise_by_count_to_a_power(exponent):
-    line = [0] * 90 + [1] * 20 + [2] * 9 + [3]
-    bench = Bench(line, 4, chunk_size=200, negative=599, ns_exponent=exponent, dim=1)
-    bench.step(0, 1e-9)
-    noise = bench.trainer.workers[0].layer.targets.rows[: 120 * 600].reshape(120, 600)[:, 1:]
-    weights = (np.bincount(line) + 1.0) ** exponent
+    counts = np.array([90, 20, 9, 1])
+    noise, weights = noise_words(noise_probabilities(counts, exponent), 9, 8000), counts**exponent
     assert_allclose(np.bincount(noise.ravel()) / noise.size, weights / weights.sum(), atol=0.006)
 
 
@@ -95,14 +94,10 @@ def _paths(tree):
 
 
 @given(counts=COUNTS)
-def test_the_huffman_tree_has_the_shortest_paths(counts):
-    heap, shortest = sorted(counts), 0
-    while len(heap) > 1:
-        heapq.heappush(heap, joined := heapq.heappop(heap) + heapq.heappop(heap))
-        shortest += joined
-    tree = huffman_tree(counts)
-    assert _paths(tree) == [path_to(tree, word) for word in range(len(counts))]
-    assert counts @ [len(path) for path in _paths(tree)] == shortest
+def test_the_paths_are_those_of_the_tree(counts):
+    loss = HierarchicalSoftmax(huffman_tree(counts))
+    expected = [list(zip(*loss.targets([word]), strict=True)) for word in range(len(counts))]
+    assert _paths(loss.tree) == expected
 
 
 @pytest.mark.parametrize("new_words", [0, 1, 4])

@@ -1,11 +1,12 @@
-"""Negative sampling: tell the true word from a few words drawn as noise."""
+"""word2vec/negative.py, fast: noise words come from an alias table, many windows' at once."""
 
 import numpy as np
+from numpy import uint64
 
+from w2vcli.engine.kernels.draws import draw, random_below, random_bits
+from w2vcli.engine.kernels.logistic import TILE, Targets
 from w2vcli.system.jit import inline
 from w2vcli.system.simd import prefetch, rows
-from w2vcli.training.logistic import TILE, Targets
-from w2vcli.training.sampling import U, draw, random_below, random_bits
 
 
 @inline
@@ -21,11 +22,13 @@ def add_noise_targets(
     word: int, noise: np.ndarray, draws: np.ndarray, targets: Targets, tile: int
 ) -> int:
     """Write the word (label 1) and its noise words (label 0) from `tile` on. Returns how many."""
-    targets.rows[U(tile * TILE)] = word
-    targets.signs[U(tile), 0] = 1
+    targets.rows[uint64(tile * TILE)] = word
+    targets.signs[uint64(tile), 0] = 1
     for k in range(1, len(draws) + 1):
-        drawn = draw(noise, draws[U(k - 1)])
-        targets.rows[U(tile * TILE + k)] = drawn
+        drawn = draw(noise, draws[uint64(k - 1)])
+        targets.rows[uint64(tile * TILE + k)] = drawn
         # A draw of the true word itself contributes nothing.
-        targets.signs[U(tile) + U(k) // U(TILE), U(k) % U(TILE)] = -(drawn != word)
+        targets.signs[uint64(tile) + uint64(k) // uint64(TILE), uint64(k) % uint64(TILE)] = -(
+            drawn != word
+        )
     return len(draws) + 1

@@ -1,0 +1,88 @@
+"""The merge rule, against what one process would have done with all the copies' data."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from w2vcli.engine import stiffness
+from w2vcli.engine.kernels.merging import Copy, merge_sums, rows_due
+from w2vcli.engine.stiffness import StiffnessMeter
+from w2vcli.word2vec.loss import log_sigmoid
+from w2vcli.word2vec.train import make_loss, train
+
+DIM = 32
+SCALES = np.append([8, 4], np.ones(DIM - 2))  # two stiff directions, as word vectors have
+
+
+def measured(vectors, tiles, copies, averaged=1):
+    pulls = dict.fromkeys(("input", "output"), np.ones(len(vectors)))
+    meter = StiffnessMeter(pulls, DIM, averaged, tiles)
+    for _ in range(5):
+        meter.measure(dict.fromkeys(pulls, vectors), copies)
+    return meter.stiffness["output"]
+
+
+@pytest.fixture
+def vectors():
+    return (np.random.default_rng(0).normal(size=(1000, DIM)) * SCALES).astype(np.float32)
+
+
+def test_the_meter_finds_the_stiff_directions(vectors):
+    found = measured(vectors, tiles=1, copies=8)
+    assert_allclose(np.abs(found.directions[0, :2, :2]), np.eye(2), atol=0.1)
+    assert_allclose(found.curvatures[0, :2], [64, 16], rtol=0.15)
+
+
+@pytest.mark.parametrize("tiles", [1, 3])
+@pytest.mark.parametrize("copies", [2, 8, 64])
+@pytest.mark.parametrize("clock", [1e-6, 0.003, 0.03, 0.3, 100])
+def test_on_a_quadratic_loss_copies_end_nearer_one_process_than_their_sum_or_mean(
+    vectors, tiles, copies, clock
+):
+    curvatures, axes = np.linalg.eigh(vectors.T @ vectors / len(vectors))
+    resting_place = np.random.default_rng(1).normal(size=DIM)
+
+    def descend(time):  # from 0, by the exact solution of gradient descent
+        return axes @ (-np.expm1(-curvatures * time) * (axes.T @ resting_place))
+
+    copy = Copy.of(np.zeros((1000, DIM), np.float32), measured(vectors, tiles, copies), copies)
+    changes, alone = copies * descend(clock), descend(copies * clock)
+    merge_sums(copy, np.array([4]), np.float32([changes]), float(clock))
+    ours, summed, mean = np.linalg.norm([copy.own[4], changes, changes / copies] - alone, axis=1)
+    assert ours <= min(summed, mean) + 0.05 * np.linalg.norm(alone)
+    assert np.linalg.norm(copy.own[4] - resting_place) <= np.linalg.norm(resting_place)
+    if clock in (1e-6, 100):  # the sum of small steps, and the mean of settled ones
+        assert_allclose(copy.own[4], alone, atol=0.01 * np.abs(alone).max())
+    assert np.array_equal(copy.own, copy.merged) and not copy.own[5:].any()
+
+
+@pytest.mark.parametrize("alike", [0, 1])
+def test_the_curvature_of_averaged_words_is_between_its_extremes(vectors, alike):
+    """It is 1/C of a word's for C unrelated words, and a word's own for words that are alike."""
+    means = vectors if alike else vectors.reshape(-1, 8, DIM).mean(axis=1)
+    true = np.mean(means[:, 2:] ** 2)
+    assumed = measured(vectors, tiles=1, copies=2, averaged=8).other_curvature[0, 0]
+    assert assumed < true if alike else true < assumed < 2 * true
+
+
+@pytest.mark.parametrize("name", ["negative", "hierarchical"])
+def test_the_assumed_slopes_are_those_of_a_model_under_way(name):
+    random = np.random.default_rng(0)
+    words = np.minimum(random.zipf(1.3, (150, 10)), 30) - 1
+    lines = list(words + 30 * random.integers(2, size=(150, 1)) * (words > 2))
+    parameters = train(lines, "cbow", name, dim=8, epochs=2, lr=0.2)
+    loss, slopes = make_loss(name, np.bincount(np.concatenate(lines))), []
+    for line in lines:
+        rows, _ = loss.targets([line[0]])
+        scores = parameters["output"][rows] @ parameters["input"][line[1:6]].mean(axis=0)
+        slopes.append(np.exp(log_sigmoid(scores) + log_sigmoid(-scores)))
+    if name == "negative":
+        found, assumed = np.mean([each.sum() for each in slopes]), stiffness.NOISE_CONTEST_SLOPE
+    else:
+        found, assumed = np.concatenate(slopes).mean(), stiffness.TREE_NODE_SLOPE
+    assert assumed == pytest.approx(found, rel=0.45)
+
+
+def test_a_row_twice_as_far_down_is_merged_half_as_often():
+    due = [rows_due(turn, 100) for turn in range(1, 65)]
+    assert [sum(row < count for count in due) for row in (99, 199, 399, 799)] == [64, 32, 16, 8]

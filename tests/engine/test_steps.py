@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from engine.bench import Bench
+from numpy.testing import assert_allclose
+
+from w2vcli.engine import softmax
+from w2vcli.word2vec import train
+
+MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
+LINE = [0, 1, 1, 2, 0, 3, 4, 1, 0, 2, 5, 0, 3]  # so few words that rows keep repeating
+
+
+def assert_engine_follows_the_book(bench, rate, atol):
+    expected = bench.parameters()
+    expected_loss = bench.plain(expected, rate)
+    loss, predictions = bench.fast(rate)
+    for name, array in bench.parameters().items():
+        assert_allclose(array, expected[name], atol=atol)
+    assert loss == pytest.approx(expected_loss, rel=1e-4)
+    contexts = [len(window.context) for window in bench.windows]
+    assert predictions == (len(contexts) if bench.settings.model == "cbow" else sum(contexts))
+
+
+@MODELS
+@pytest.mark.parametrize("negative", range(1, 26))
+def test_negative_sampling_with_any_shape_of_window_row_and_tile(model, negative):
+    dim = [1, 7, 16, 33, 100, 301][negative % 6]
+    bench = Bench(LINE, 6, model=model, negative=negative, dim=dim, window=1 + negative % 5)
+    assert_engine_follows_the_book(bench, 0.01, atol=2e-5)
+    assert not any(matrix[:, dim:].any() for matrix in bench.engine.matrices.values())
+
+
+@MODELS
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
+def test_a_chunk_is_its_windows_one_after_another(model, loss):
+    line = np.minimum(np.random.default_rng(0).zipf(1.3, 300), 300) - 1
+    bench = Bench(line, 300, model=model, loss=loss, dim=21, negative=8)
+    assert_engine_follows_the_book(bench, 0.02, atol=2e-4)
+
+
+@MODELS
+@pytest.mark.parametrize("scores_kept", [0, 10**9])
+def test_a_softmax_batch_sums_its_updates_over_any_blocks(model, scores_kept, monkeypatch):
+    monkeypatch.setattr(softmax, "SCORES_IN_A_BLOCK", 1000)
+    monkeypatch.setattr(softmax, "SCORES_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(softmax, "MOST_SCORES_KEPT", scores_kept)
+    settings = {"model": model, "loss": "softmax", "dim": 4, "batch_size": 8, "threads": 2}
+    bench = Bench([0, 599, 300, 0, 0, 7, 599, 256], 600, **settings)
+    before, expected, expected_loss = bench.parameters(), bench.parameters(), 0
+    for window in bench.windows:
+        alone = bench.parameters()
+        expected_loss += train.MODELS[model].step(alone, window, bench.loss, 0.1)
+        for name in expected:
+            expected[name] += alone[name] - before[name]
+    assert bench.fast(0.1)[0] == pytest.approx(expected_loss, rel=1e-5)
+    for name, array in bench.parameters().items():
+        assert_allclose(array, expected[name], atol=1e-5)
+
+
+@pytest.mark.parametrize("loss", ["negative", "softmax"])
+def test_huge_scores_stay_finite(loss):
+    bench = Bench(LINE, 6, loss=loss, dim=5)
+    for array in bench.engine.parameters.values():
+        array *= 100
+    assert 100 < bench.fast(1e-6)[0] < np.inf
+    assert all(np.isfinite(array).all() for array in bench.parameters().values())

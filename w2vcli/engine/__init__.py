@@ -1,0 +1,1 @@
+"""The steps of word2vec/, fast: kernels, the blocked softmax, threads and their merging."""

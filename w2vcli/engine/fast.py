@@ -1,0 +1,111 @@
+"""The engine of the two fast losses: it sets up the kernel, and runs it on all threads."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from w2vcli.config import Settings
+from w2vcli.corpus.reader import Corpus
+from w2vcli.engine.kernels.cbow import Mean
+from w2vcli.engine.kernels.chunks import BATCH, Worker, run_chunks
+from w2vcli.engine.kernels.hot_rows import HotRows, hot_row_count, merge_hot_rows
+from w2vcli.engine.kernels.logistic import LOOK_AHEAD, TILE, Layer, Targets
+from w2vcli.engine.kernels.windows import IdStream, Windows
+from w2vcli.engine.memory import aligned_zeros, allocate, padded
+from w2vcli.engine.rounds import Round, usual_chunk_size
+from w2vcli.engine.stiffness import StiffnessMeter
+from w2vcli.engine.targets import TargetPlan
+from w2vcli.system.simd import LANES
+from w2vcli.word2vec.loss import Loss
+from w2vcli.word2vec.sampling import keep_probabilities
+from w2vcli.word2vec.train import MODELS
+from w2vcli.word2vec.windows import Reach
+
+
+class FastEngine:
+    def __init__(
+        self, corpus: Corpus, settings: Settings, loss: Loss, length: int | None = None
+    ) -> None:
+        """It cuts the text into as many chunks as suit one of this `length`, or else its own."""
+        self._settings, words, dim = settings, len(corpus.counts), settings.dim
+        spare_rows = (settings.threads - 1) * hot_row_count(words, settings.threads)
+        self.matrices = allocate(words, dim, padded(dim), spare_rows)
+        self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
+
+        keep = keep_probabilities(corpus.counts, settings.sample)
+        seen = corpus.counts * keep / corpus.counts.sum()  # for each token of the text
+        is_cbow, context = settings.model == "cbow", nominal_context_size(settings)
+        self._averaged, hidden_vectors = (context, 1.0) if is_cbow else (1.0, context)
+        self._plan = plan = TargetPlan.of(loss, is_cbow, seen)
+        self.untrained_loss = plan.mean_targets * math.log(2)
+
+        length = length or len(corpus.ids)
+        products_per_window = dim * (hidden_vectors * plan.nominal_targets + context)
+        size = int(max(10, min(usual_chunk_size(length), 5e8 / products_per_window)))
+        self.chunks = -(-length // size)
+        reach = Reach.of(settings.window, settings.context, settings.fixed_window)
+        reach = MODELS[settings.model].inputs_around_prediction(reach)
+        self._stream = IdStream.of(corpus.ids, keep, self.chunks, reach)
+
+        scale = hidden_vectors * self._stream.chunk_size
+        input_slopes = seen * plan.slopes.sum() / seen.sum()
+        self.pulls = {"input": scale * input_slopes, "output": scale * plan.slopes}
+        self._pool = ThreadPoolExecutor(settings.threads)
+
+    def stiffness_meter(self, pulls: dict[str, np.ndarray], tiles: int) -> StiffnessMeter:
+        return StiffnessMeter(pulls, self._settings.dim, self._averaged, tiles)
+
+    def begin(self) -> None:
+        self._meter = self.stiffness_meter(self.pulls, tiles=1)
+        self._workers = [self._worker(thread) for thread in range(self._settings.threads)]
+
+    def run(self, work: Round) -> None:
+        def run(worker: Worker) -> None:
+            run_chunks(self._stream, self._plan.objective, worker, work)
+
+        if len(self._workers) > 1:
+            self._meter.measure(self.parameters, len(self._workers))
+        helpers = [self._pool.submit(run, worker) for worker in self._workers[1:]]
+        run(self._workers[0])
+        for helper in helpers:
+            helper.result()
+
+    def flush(self) -> None:
+        for worker in self._workers:
+            merge_hot_rows(worker.hot, worker.hot.size)
+
+    def _worker(self, thread: int) -> Worker:
+        stream, objective = self._stream, self._plan.objective
+        width, tiles = padded(self._settings.dim, LANES), -(-self._plan.most_targets // TILE)
+        windows, look_ahead = Windows.room_for(stream), stream.right + LOOK_AHEAD + 1
+        targets = Targets(
+            rows=aligned_zeros((BATCH + LOOK_AHEAD) * tiles * TILE, dtype=np.int32),
+            signs=aligned_zeros(BATCH * tiles, LANES),
+            first_tile=aligned_zeros(BATCH + 1, dtype=np.int64),
+        )
+        layer = Layer(
+            outputs=self.matrices["output"],
+            width=width,
+            targets=targets,
+            rows_repeat=not objective.is_tree,
+            hidden=aligned_zeros(stream.left + stream.right, width),
+            errors=aligned_zeros(stream.left + stream.right, tiles * LANES),
+            loss=aligned_zeros(1, LANES),
+        )
+        return Worker(
+            inputs=self.matrices["input"],
+            layer=layer,
+            windows=windows,
+            input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
+            look_ahead=look_ahead,
+            noise_bits=aligned_zeros(BATCH * objective.draws, dtype=np.uint64),
+            mean=Mean(aligned_zeros(1, width), aligned_zeros(1, width), np.zeros(1, np.int32)),
+            hot=HotRows.of(self.matrices, self._meter.stiffness, thread, self._settings.threads),
+        )
+
+
+def nominal_context_size(settings: Settings) -> float:
+    """The mean number of context words in an endless line."""
+    radius = settings.window if settings.fixed_window else (settings.window + 1) / 2
+    return radius * (2 if settings.context == "both" else 1)

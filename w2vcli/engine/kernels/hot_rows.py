@@ -1,0 +1,77 @@
+"""Threads' private copies of the most frequent rows.
+
+Threads update the matrices without locks. For a rare row that is harmless, as two seldom meet
+there. A frequent row would bounce between the cores' caches and make two threads slower than one.
+So every thread but the first trains its own copy, and merges it back the more often the more
+frequent it is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli.engine.kernels.merging import Copy, Stiffness, merge_row, rows_due
+from w2vcli.system.jit import inline, kernel
+from w2vcli.system.simd import LANES, load, prefetch_to_write, rows, steps, store
+from w2vcli.word2vec.parameters import Parameters
+
+_HOTTEST = 128  # rows that are merged before every chunk, at about a hundredth of the chunk's time
+
+
+def hot_row_count(words: int, threads: int) -> int:
+    """Many copies of a row go stale sooner than few, so many threads copy fewer rows."""
+    return min(words, max(1024, 2**15 // threads))
+
+
+class HotMatrix(NamedTuple):
+    shared: np.ndarray
+    copy: Copy
+
+
+class HotRows(NamedTuple):
+    """The thread's copy of row r < size is row r + offset of the same matrix."""
+
+    size: int
+    offset: int
+    matrices: tuple[HotMatrix, ...]
+    chunks_done: np.ndarray  # by this thread; one number, like the next
+    clock: np.ndarray  # the sum of their rates
+
+    @classmethod
+    def of(
+        cls, matrices: Parameters, stiffness: dict[str, Stiffness], thread: int, threads: int
+    ) -> "HotRows":
+        words = len(stiffness["input"].pulls)
+        size = hot_row_count(words, threads) if thread else 0
+        offset, hot = words + (thread - 1) * size, []
+        for name in stiffness:
+            own = matrices[name][offset : offset + size]
+            own[:] = matrices[name][:size]
+            hot.append(HotMatrix(matrices[name], Copy.of(own, stiffness[name], threads)))
+        return cls(size, offset, tuple(hot), np.zeros(1, np.int64), np.zeros(1))
+
+
+@inline
+def private_row(row: int, hot: HotRows) -> int:
+    return row + hot.offset * (row < hot.size)
+
+
+@inline
+def before_chunk(hot: HotRows, rate: float) -> None:
+    # Before its first chunk a thread refreshes every row, as the others may be well under way.
+    due = rows_due(hot.chunks_done[0], _HOTTEST) if hot.chunks_done[0] else hot.size
+    merge_hot_rows(hot, min(due, hot.size))
+    hot.chunks_done[0] += 1
+    hot.clock[0] += rate
+
+
+@kernel
+def merge_hot_rows(hot: HotRows, count: int) -> None:
+    """Add this thread's changes to the first `count` shared rows, and copy those afresh."""
+    for shared, copy in hot.matrices:
+        for row in range(count):
+            own, merged = rows(copy.own, (row,)), rows(copy.merged, (row,))
+            for d in steps(shared.shape[1], LANES):
+                store(own, d, load(own, d) - load(merged, d))  # now it holds the change
+                prefetch_to_write(rows(shared, (row + 3,)), d)  # another core has it
+            merge_row(copy, row, own, rows(shared, (row,)), hot.clock[0])

@@ -1,0 +1,35 @@
+"""Arrays laid out for the kernels."""
+
+import math
+
+import numpy as np
+
+from w2vcli.system.machine import require_memory
+from w2vcli.word2vec.parameters import Parameters
+
+_CACHE_LINE = 64  # bytes
+_PAGE = 4096
+
+
+def aligned_zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
+    """An array that starts on a cache line, in pages of its own.
+
+    Processors fetch the lines near those they use, so two threads' adjacent arrays would contend.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 3 * _PAGE, np.uint8)  # NumPy asks for huge pages by itself
+    return raw[_PAGE + -raw.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+def padded(dim: int, multiple: int = _CACHE_LINE // 4) -> int:
+    return -(-dim // multiple) * multiple
+
+
+def allocate(words: int, dim: int, width: int, spare_rows: int = 0) -> Parameters:
+    """The two matrices, with rows `width` long. Padding is zero, and no update changes it."""
+    require_memory(
+        2 * 4 * (words + 2 * spare_rows) * width,  # a spare row has a record of its last merge
+        f"a model of {words:,} words and {dim:,} dimensions",
+        "lower --dim, or shrink the vocabulary with --min-count or --max-vocab",
+    )
+    return {name: aligned_zeros(words + spare_rows, width) for name in ("input", "output")}

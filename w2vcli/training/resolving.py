@@ -1,0 +1,58 @@
+"""From the settings that were asked for to those that a run uses."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from w2vcli.config import OPTIONS, Settings
+from w2vcli.corpus.reader import Corpus
+from w2vcli.errors import SettingsError
+from w2vcli.store.publishing import check_kind
+from w2vcli.training.checkpoint import Fingerprints, SavedRun
+from w2vcli.training.defaults import with_automatic_values
+from w2vcli.training.warm_start import WarmStart
+from w2vcli.word2vec.train import LOSSES
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """All that the settings depend on, apart from what was asked for."""
+
+    cores: int
+    warm_start: WarmStart | None = None
+    unfinished: SavedRun | None = None  # the one to resume, if it turns out to be the same run
+    corpus: Corpus | None = None  # these two are known once the text has been read
+    fingerprints: Fingerprints | None = None
+
+
+def resolve(asked: Settings, known: Circumstances) -> Settings:
+    """Each setting is as given, or else as in the --init model, or else as in the unfinished run,
+    or else fitted to the corpus. Without a corpus, the result is good for reading it."""
+    settings = asked.with_defaults(threads=known.cores)
+    if known.warm_start:
+        settings = settings.updated(_inherited(settings, known.warm_start))
+    if "vectors" in settings.given:
+        check_kind(settings.vectors, LOSSES[settings.loss])
+    if known.corpus:
+        settings = with_automatic_values(settings, known.corpus.counts)
+    if known.unfinished and settings.resume:
+        # A run keeps the values that it began with, even if this release would choose better ones.
+        as_it_began = settings.with_defaults(**known.unfinished.choices())
+        if not known.unfinished.differences(as_it_began, known.fingerprints):
+            return as_it_began
+    return settings
+
+
+def _inherited(settings: Settings, start: WarmStart) -> dict[str, Any]:
+    """What says which model this is, as against how long and how fast to train it."""
+    binding = {"dim": start.inputs.shape[1], "tokenizer": start.model.tokenizer}
+    for name, value in binding.items():
+        if value and name in settings.given and getattr(settings, name) != value:
+            raise SettingsError(
+                f"{start.model.path} has {name} {value}, and --{name} cannot change that"
+            )
+    old = start.model.settings
+    values = {n: old.get(n, o.if_absent) for n, o in OPTIONS.items() if o.inherited and old}
+    # Without trained output vectors, a word that the new text lacks has only its input vector.
+    if not start.has_outputs(settings.loss if "loss" in settings.given else old.get("loss", "")):
+        values["vectors"] = "input"
+    return {name: value for name, value in (values | binding).items() if name not in settings.given}
