@@ -1,6 +1,7 @@
 """A folder that one process holds at a time."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,10 +24,11 @@ def held_folder(folder: Path, busy: str) -> Iterator[None]:
     lock: filelock.BaseFileLock = filelock.FileLock(path, thread_local=False)
     try:
         try:
-            lock.acquire(timeout=_PATIENCE)
+            with warnings.catch_warnings(action="ignore"):  # that it falls back on a mark
+                lock.acquire(timeout=_PATIENCE)
         except filelock.Timeout:
             raise
-        except OSError:  # filelock takes only ENOSYS for a lack of flock, and NFS says ENOLCK
+        except (OSError, NotImplementedError):  # filelock falls back on ENOSYS, but NFS says ENOLCK
             lock = filelock.SoftFileLock(folder / "mark", thread_local=False)
             lock.acquire(timeout=_PATIENCE)
     except filelock.Timeout:
