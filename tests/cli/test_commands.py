@@ -62,7 +62,7 @@ def test_utf_8_whatever_the_locale():
         ("similar . a1", 1, "is not a model"),
         ("predict m a1 a2", 2, "one blank"),
         ("predict m zz _", 1, "'zz' is not in the vocabulary"),
-        ("plot m -o out.pdf", 2, ".png or .svg"),
+        ("plot m -o out.doc", 2, ".png, .svg or .pdf"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_nothing(model, arguments, code, message):

@@ -13,7 +13,10 @@ import click
 from w2vcli.errors import SettingsError, W2VError, printable
 from w2vcli.version import __version__
 
-COMMANDS = ["build-vocab", "train", "similar", "export", "predict", "evaluate", "plot", "info"]
+COMMANDS = [
+    *("build-vocab", "train", "similar", "export", "predict", "evaluate"),
+    *("compare", "cluster", "plot", "info"),
+]
 
 
 class _Failure(click.ClickException):

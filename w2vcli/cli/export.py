@@ -4,9 +4,12 @@ from pathlib import Path
 import click
 
 from w2vcli.cli.messages import quiet_option
-from w2vcli.cli.output import COUNT, PATH, model_argument
+from w2vcli.cli.output import COUNT, PATH, json_option, model_argument, print_json
+from w2vcli.errors import SettingsError
 from w2vcli.store.exporting import FORMATS, choose_format, export, select
 from w2vcli.store.folder import open_model
+from w2vcli.system.writing import is_replaceable
+from w2vcli.vectors.analysis.alignment import aligned
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +31,13 @@ log = logging.getLogger(__name__)
 )
 @click.option("--normalize", is_flag=True, help="Scale each vector to length 1.")
 @click.option("--limit", type=COUNT, help="Write only this many of the most frequent words.")
+@click.option(
+    "--align-to",
+    type=PATH,
+    metavar="MODEL",
+    help="Rotate the vectors into this model's space, so that the two can be compared.",
+)
+@json_option
 @quiet_option
 def command(
     model: Path,
@@ -36,6 +46,8 @@ def command(
     kind: str | None,
     normalize: bool,
     limit: int | None,
+    align_to: Path | None,
+    as_json: bool,
 ) -> None:
     """Write vectors in another format.
 
@@ -47,6 +59,14 @@ def command(
       w2vcli export glove.txt.gz -o glove --format model
     """
     file_format = choose_format(output, file_format)
-    selected = select(open_model(model), kind, normalize, limit)
-    written = export(selected, output, file_format)
+    if as_json and not is_replaceable(output):
+        raise SettingsError("--json reports on the files that were written: give -o a file name")
+    selected = select(open_model(model), kind)
+    if align_to:
+        selected = aligned(selected, open_model(align_to))
+    selected = select(selected, normalize=normalize, limit=limit)
+    written = export(selected, output, file_format, [align_to] if align_to else [])
     log.info("wrote %s words to %s", f"{len(selected.matrix):,}", " and ".join(map(str, written)))
+    if as_json:
+        words, dim = selected.matrix.shape
+        print_json({"words": words, "dim": dim, "files": list(map(str, written))})

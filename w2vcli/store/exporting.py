@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.store.arrays import checked_norms, row_blocks, unit_rows
+from w2vcli.store.arrays import checked_norms, reciprocals, row_blocks
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, write_model
 from w2vcli.store.formats import matrix, table, word2vec
@@ -39,7 +39,9 @@ _FOREIGN_SUFFIX = re.compile(
 )
 
 
-def select(model: Model, kind: str | None, normalize: bool, limit: int | None) -> Model:
+def select(
+    model: Model, kind: str | None = None, normalize: bool = False, limit: int | None = None
+) -> Model:
     """The model's published vectors or another kind, of the first `limit` words."""
     vectors = model.matrix
     if kind:
@@ -47,8 +49,9 @@ def select(model: Model, kind: str | None, normalize: bool, limit: int | None) -
             raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
         check_kind(kind, LOSSES[model.settings["loss"]])
         vectors = np.concatenate(list(published(model.trained, kind, model.vocabulary.counts)))
-    checked_norms(vectors := vectors[:limit], model.vocabulary.word)
-    vectors = unit_rows(vectors) if normalize else vectors
+    vectors = vectors[:limit]
+    if normalize:
+        vectors = vectors * reciprocals(checked_norms(vectors, model.vocabulary.word))[:, None]
     return replace(model, vocabulary=model.vocabulary.head(len(vectors)), matrix=vectors)
 
 

@@ -68,6 +68,13 @@ class Vocabulary:
         return counts
 
     @cached_property
+    def ranks(self) -> np.ndarray:
+        """0 for the commonest word. Where counts are equal or unknown, the earlier word leads."""
+        ranks = np.empty(len(self), np.int64)
+        ranks[np.argsort(-self.counts, kind="stable")] = np.arange(len(self))
+        return ranks
+
+    @cached_property
     def _line_ends(self) -> np.ndarray:
         return np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
 

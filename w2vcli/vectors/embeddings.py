@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,11 @@ from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors.search import Answers, Query, answer
+
+if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
+    from matplotlib.figure import Figure
+
+    from w2vcli.vectors.analysis.comparison import Comparison
 
 Term = str | np.ndarray  # a word, or a vector
 Terms = Term | Iterable[Term]
@@ -221,6 +226,31 @@ class Vectors:
         from w2vcli.vectors.questions import read_questions
 
         return Evaluator(self, limit).score(read_questions(Path(path)))
+
+    def compare(self, other: "Vectors", *words: str, n: int = 20) -> "Comparison":
+        """The n words whose meaning differs most in `other`, or else the given words."""
+        from w2vcli.vectors.analysis.comparison import compare
+
+        return compare(self._model, other._model, list(map(self.row, words)), n)
+
+    def aligned_to(self, other: "Vectors") -> "Vectors":
+        """These vectors, rotated into the space of `other`."""
+        from w2vcli.vectors.analysis.alignment import aligned
+
+        return Vectors.of(aligned(self._model, other._model))
+
+    def cluster(self, k: int, *, limit: int | None = None, seed: int = 1) -> dict[str, int]:
+        """Each of the first `limit` words, with the number of its class among k."""
+        from w2vcli.vectors.analysis.clusters import cluster
+
+        checked_norms(matrix := self._model.matrix[:limit], self.vocabulary.word)
+        return dict(zip(self.words, cluster(matrix, k, seed).tolist(), strict=False))
+
+    def plot(self, *words: str, n: int = 8) -> "Figure":
+        """A map of the words with n neighbours each, or of some groups of common words."""
+        from w2vcli.vectors.analysis import maps, plots
+
+        return plots.draw_map(maps.word_map(self._model, list(map(self.row, words)), n))
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write the vectors as `w2vcli export` does. With no `format`, the name decides."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.store.arrays import reciprocals
+from w2vcli.store.arrays import reciprocals, unit_rows
 
 _QUERIES_AT_ONCE = 512
 _SCORES_AT_ONCE = 2**20  # few enough to stay in the cache
@@ -44,6 +44,12 @@ def answer(matrix: np.ndarray, norms: np.ndarray, queries: Sequence[Query], n: i
     kept = ordered[np.searchsorted(ordered, numbered)] != numbered
     kept &= kept.cumsum(axis=1) <= n
     return Answers(rows[kept], cosines[kept], kept.sum(axis=1))
+
+
+def neighbours_of(matrix: np.ndarray, norms: np.ndarray, rows: Sequence[int], n: int) -> np.ndarray:
+    """For each of some rows, the n others that are nearest to it."""
+    queries = [Query(unit, [row]) for unit, row in zip(unit_rows(matrix[rows]), rows, strict=True)]
+    return answer(matrix, norms, queries, n).rows.reshape(len(rows), -1)
 
 
 def nearest(

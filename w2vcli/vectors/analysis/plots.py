@@ -2,76 +2,79 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError, missing_extra, printable
-from w2vcli.store.arrays import unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.system.writing import writing
-from w2vcli.vectors.embeddings import Vectors
+from w2vcli.vectors.analysis.maps import Point
 
 try:
     import matplotlib
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
+
+    from w2vcli.vectors.analysis.fonts import fonts_for
 except ImportError:
     raise missing_extra("plot") from None
 
-MAX_LABELS = 300
-_FREQUENT_WORDS = 100
 _COLOURS = ["#1f5fa8", "#c8501e", "#23803c", "#8a3fa8", "#a8236b", "#0f7f86", "#7a5c1e", "#555555"]
+_LONGEST_LABEL = 40
+# The maker tells the corpus reader that a picture is ours. With no date, two runs give one file.
+_MAKER = "w2vcli, with matplotlib"
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": _MAKER},
+    "svg": {"Creator": _MAKER, "Date": None},
+    "pdf": {"Creator": _MAKER, "CreationDate": None},
+}
 
 log = logging.getLogger(__name__)
 
 
-def word_map(vectors: Vectors, words: Sequence[str], n: int) -> Figure:
-    """Each word with its n neighbours, in its own colour; with no words, the most frequent."""
-    given = list(dict.fromkeys(map(vectors.row, words)))
-    if len(given) * (n + 1) > MAX_LABELS:
-        raise SettingsError(f"a map holds up to {MAX_LABELS} words: name fewer, or lower -n")
-    groups = {row: group for group, row in enumerate(given)}
-    queries = [vectors.query([vectors.vocabulary.word(row)]) for row in given if n]
-    for group, neighbours in enumerate(vectors.search(queries, max(n, 1))):
-        for neighbour in neighbours:
-            groups.setdefault(vectors.row(neighbour.word), group)
-    groups = groups or dict.fromkeys(range(min(_FREQUENT_WORDS, len(vectors))), 0)
+def picture_format(output: Path) -> str:
+    if (kind := output.suffix.lower()[1:]) not in _METADATA:
+        raise SettingsError(f"the picture's name must end in .png, .svg or .pdf, not {output.name}")
+    return kind
 
-    points = _principal_plane(unit_rows(vectors.matrix[list(groups)]))
-    names = [printable(vectors.vocabulary.word(row)) for row in groups]
-    names = [name if len(name) <= 40 else name[:39] + "…" for name in names]
+
+def draw_map(points: list[Point], uses_viewers_fonts: bool = False) -> Figure:
+    """Each group has its own colour, and no label covers another."""
+    names = [_shortened(printable(point.word)) for point in points]
+    families, lacking = fonts_for(names)
+    if not uses_viewers_fonts and (boxed := [name for name in names if lacking & set(name)]):
+        log.warning(
+            "no installed font has all the characters of %s of the words, such as %r, so they show "
+            "as boxes: install a font for that script, or write .svg to use your viewer's fonts",
+            *(len(boxed), boxed[0]),
+        )
     width = max(9, 0.42 * np.sqrt(sum(map(len, names))))
     figure = Figure((width, width * 2 / 3), dpi=110)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     axes.margins(0.12)
-    colours = [_COLOURS[group % len(_COLOURS)] for group in groups.values()]
-    axes.scatter(
-        points[:, 0],
-        points[:, 1],
-        c=colours,
-        s=[45 if row in given else 12 for row in groups],
-        zorder=3,
-    )
+    places = np.array([(point.x, point.y) for point in points])
+    colours = [_COLOURS[point.group % len(_COLOURS)] for point in points]
+    sizes = [45 if point.is_given else 12 for point in points]
+    axes.scatter(places[:, 0], places[:, 1], c=colours, s=sizes, zorder=3)
     labels = [
         axes.text(
-            point[0], point[1], name, color=colour, ha="center", va="center", parse_math=False,
-            size=12 if row in given else 9.5, weight="bold" if row in given else "normal",
+            point.x, point.y, name, color=colour, ha="center", va="center", parse_math=False,
+            size=12 if point.is_given else 9.5, weight="bold" if point.is_given else "normal",
+            family=families,
         )
-        for row, name, point, colour in zip(groups, names, points, colours, strict=True)
+        for point, name, colour in zip(points, names, colours, strict=True)
     ]  # fmt: skip
-    with warnings.catch_warnings(action="ignore"):  # saving reports missing glyphs
-        _move_apart(figure, axes, labels, points)
+    with warnings.catch_warnings(action="ignore"):  # of each missing character, again
+        _move_apart(figure, axes, labels, places)
     return figure
 
 
-def _principal_plane(rows: np.ndarray) -> np.ndarray:
-    left, sizes, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
-    return np.pad(left * sizes, ((0, 0), (0, 2)))[:, :2]
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
 
 
 def _move_apart(figure: Figure, axes: Any, labels: list[Any], points: np.ndarray) -> None:
@@ -119,13 +122,10 @@ def loss_curve(model: Model) -> Figure:
 
 
 def save(figure: Figure, output: Path) -> None:
-    if (kind := output.suffix.lower()[1:]) not in ("png", "svg"):
-        raise SettingsError(f"the picture's name must end in .png or .svg, not {output.name}")
+    kind = picture_format(output)
     with (
-        matplotlib.rc_context({"svg.fonttype": "none"}),  # text stays text, in the viewer's fonts
-        warnings.catch_warnings(record=True, action="always") as caught,
+        matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": ""}),
+        warnings.catch_warnings(action="ignore"),
         writing(output) as file,
-    ):
-        figure.savefig(file, format=kind)
-    if kind == "png" and any("Glyph" in str(warning.message) for warning in caught):
-        log.warning("the font lacks some of these letters: write .svg to use your viewer's fonts")
+    ):  # with those font types, text stays text, which can be searched and edited
+        figure.savefig(file, format=kind, metadata=_METADATA[kind])

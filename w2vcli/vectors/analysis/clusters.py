@@ -1,0 +1,75 @@
+"""Word classes, by k-means with the cosine for a distance, as in word2vec.c's `-classes`."""
+
+import numpy as np
+
+from w2vcli.errors import SettingsError
+from w2vcli.store.arrays import unit_rows
+from w2vcli.system.threads import in_threads
+
+_MOST_ROUNDS = 30
+_SETTLED = 0.005  # the share of the words that may still move in the last round
+_SEEDING_ROUNDS = 50
+_SCORES_AT_ONCE = 2**19
+# More words than the larger of these hardly move the centres, which a sample then finds.
+_SAMPLED_WORDS, _SAMPLED_PER_CLUSTER = 100_000, 40
+
+
+def cluster(matrix: np.ndarray, k: int, seed: int) -> np.ndarray:
+    """Each row's cluster. They are numbered from 0, in the order of their first rows."""
+    if not 1 <= k <= len(matrix):
+        raise SettingsError(f"k must be from 1 to the number of words, {len(matrix):,}, not {k:,}")
+    if seed < 0:
+        raise SettingsError(f"the seed must be 0 or more, not {seed}")
+    random = np.random.default_rng(seed)
+    size = max(_SAMPLED_WORDS, _SAMPLED_PER_CLUSTER * k)
+    points = unit_rows(matrix[np.sort(random.permutation(len(matrix))[:size])])
+    centres = _settle(points, _spread_centres(points, k, random))
+    labels, _ = _nearest_centres(matrix, centres)
+    _, first_rows, labels = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows))[labels]
+
+
+def _spread_centres(points: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
+    """k-means++: a point's chance to be a centre grows with its distance from those so far.
+
+    Where there are many, each round draws several, so that one product serves them all.
+    """
+    centres = np.empty((k, points.shape[1]), np.float32)
+    distances = np.where(points.any(axis=1), 2.0, 0.0)  # a vector of zeros is no centre
+    for places in np.array_split(np.arange(k), min(k, _SEEDING_ROUNDS)):
+        chances = np.maximum(distances, 1e-12)
+        drawn = random.choice(len(points), len(places), replace=False, p=chances / chances.sum())
+        centres[places] = points[drawn]
+        distances = np.minimum(distances, 1 - _nearest_centres(points, points[drawn])[1])
+    return centres
+
+
+def _settle(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Give each point to its nearest centre, and move each centre to its points, in turn."""
+    labels = np.full(len(points), -1)
+    for _ in range(_MOST_ROUNDS):
+        earlier, (labels, cosines) = labels, _nearest_centres(points, centres)
+        sums = np.zeros_like(centres)
+        order = np.argsort(labels, kind="stable")
+        used, starts = np.unique(labels[order], return_index=True)
+        sums[used] = [points[rows].sum(axis=0) for rows in np.split(order, starts[1:])]
+        if len(empty := np.setdiff1d(np.arange(len(centres)), used)):
+            misfits = np.argsort(np.where(points.any(axis=1), cosines, 2))
+            sums[empty] = points[misfits[: len(empty)]]
+        centres = unit_rows(sums)
+        if np.mean(labels != earlier) <= _SETTLED:
+            break
+    return centres
+
+
+def _nearest_centres(rows: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's nearest centre, and its product with it. A row's length changes no choice."""
+
+    def best(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores = block @ centres.T
+        labels = scores.argmax(axis=1)
+        return labels, scores[np.arange(len(block)), labels]
+
+    blocks = np.array_split(rows, len(rows) * len(centres) // _SCORES_AT_ONCE + 1)
+    labels, products = zip(*in_threads(best, blocks), strict=True)
+    return np.concatenate(labels), np.concatenate(products)
