@@ -9,6 +9,7 @@ import pytest
 from helpers import FIXTURES, call, listing, snapshot, write
 
 import w2vcli
+from w2vcli.store import arrays
 
 
 @pytest.fixture(params=["new", "format 1"])
@@ -110,3 +111,12 @@ def test_a_path_that_leads_nowhere(path, message):
     Path("loop").symlink_to("loop")
     with pytest.raises(w2vcli.W2VError, match=message):
         w2vcli.load(path)
+
+
+@pytest.mark.parametrize("numbers_for_a_thread", [1, 100])
+def test_lengths_of_any_size_with_one_thread_or_several(monkeypatch, numbers_for_a_thread):
+    monkeypatch.setattr(arrays, "_NUMBERS_FOR_A_THREAD", numbers_for_a_thread)
+    scales = np.array([1e-30, 1, 1e30, 0, np.nan], np.float32)
+    np.testing.assert_allclose(
+        arrays.row_norms(scales[:, None] * np.float32([3, 4])), 5 * scales, 1e-6
+    )

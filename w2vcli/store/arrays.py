@@ -7,6 +7,9 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 
+_NUMBERS_FOR_A_THREAD = 2**25
+_READING_THREADS = 4  # enough to read as fast as memory allows
+
 
 def row_slices(matrix: np.ndarray) -> Iterator[slice]:
     step = max(1, 2**17 // max(1, matrix[:1].size))
@@ -19,6 +22,16 @@ def row_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
 
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Each row's length. It is not finite if one of the row's values is not."""
+    if matrix.size <= _NUMBERS_FOR_A_THREAD:
+        return _row_norms(matrix)
+    # Every query waits for this. system/threads.py would take longer to import than it saves.
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_READING_THREADS) as pool:
+        return np.concatenate(list(pool.map(_row_norms, np.array_split(matrix, _READING_THREADS))))
+
+
+def _row_norms(matrix: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore", invalid="ignore"):
         norms = np.sqrt(np.vecdot(matrix, matrix), dtype=np.float32)
         # Few rows are so short or so long that their squares need float64.
