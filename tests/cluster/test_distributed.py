@@ -14,8 +14,9 @@ import w2vcli
 from w2vcli.cluster import shares
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import find_sources
-from w2vcli.corpus.text import read_blocks
 from w2vcli.errors import W2VError
+from w2vcli.corpus.sources.blocks import read_blocks
+from w2vcli.corpus.sources.reading import Reading
 
 MPIEXEC = str(Path(COMMAND).with_name("mpiexec"))
 
@@ -31,7 +32,8 @@ def mpi(ranks, *arguments):
 
 def read(paths, settings, ranks):
     parts = (shares.share_of(find_sources(paths), settings, rank, ranks) for rank in range(ranks))
-    return [plain_lines(b"".join(read_blocks(p, settings)).decode(), "whitespace") for p in parts]
+    texts = (b"".join(block.data for block in read_blocks(p, Reading(settings))) for p in parts)
+    return [plain_lines(text.decode(), "whitespace") for text in texts]
 
 
 @pytest.mark.parametrize("boundary", ["line", "paragraph", "file"])

@@ -1,7 +1,10 @@
 """The tokenizers in plain Python, a character at a time, and the reader's result as words."""
 
+import io
 import re
+import tarfile
 import unicodedata
+import zipfile
 
 from w2vcli.config import Job
 from w2vcli.corpus.reader import read_corpus
@@ -59,3 +62,33 @@ def as_lines(corpus):
 
 def read_lines(corpus, **settings):
     return as_lines(read(corpus, **settings))
+
+
+def read_text(corpus, **settings):
+    """With | for each boundary."""
+    return "|".join(map(" ".join, read_lines(corpus, **settings)))
+
+
+def zipped(members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def tarred(members):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+def write_parquet(path, query, *parameters):
+    import duckdb
+
+    with duckdb.connect() as connection:
+        connection.execute(f"CREATE TABLE t AS {query}", parameters)
+        connection.execute(f"COPY t TO '{path}' (FORMAT parquet)")
+    return path

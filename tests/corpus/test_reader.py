@@ -2,21 +2,21 @@ import bz2
 import gzip
 import json
 import lzma
-import zipfile
 from collections import Counter
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
-from corpus.reference import as_lines, plain_lines, read, read_lines
+from corpus.reference import as_lines, plain_lines, read, read_lines, tarred, write_parquet, zipped
 from helpers import planted_text, run, write
 from hypothesis import given
 from hypothesis import strategies as st
 from xopen import xopen
 
 import w2vcli
-from w2vcli.corpus import scanner, table, text
+from w2vcli.corpus import scanner, table
+from w2vcli.corpus.sources import blocks, files
 from w2vcli.errors import W2VError
 from w2vcli.system import machine
 
@@ -40,9 +40,8 @@ def test_any_buffer_size_gives_the_plain_result(
 ):
     content = "one two\n" + "".join(pieces)
     with (
-        mock.patch.multiple(
-            text, READ_BYTES=read_bytes, BLOCK_BYTES=block_bytes, SAMPLED_CHARACTERS=1
-        ),
+        mock.patch.object(files, "READ_BYTES", read_bytes),
+        mock.patch.object(blocks, "BLOCK_BYTES", block_bytes),
         mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
     ):
         corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads, rules="none")
@@ -55,7 +54,7 @@ def test_any_buffer_size_gives_the_plain_result(
 
 @pytest.mark.parametrize("read_bytes", [1, 2, 3, 5, 1000])
 def test_boundaries(read_bytes, monkeypatch):
-    monkeypatch.setattr(text, "READ_BYTES", read_bytes)
+    monkeypatch.setattr(files, "READ_BYTES", read_bytes)
     paths = [write("1.txt", "a b\r\nc\r\n \r\nd\ne\n\n\n\nf"), write("2.txt", "g h")]
     for boundary, expected in {
         "line": "ab c d e f gh",
@@ -75,13 +74,6 @@ def test_counting_refuses_to_outgrow_memory(monkeypatch):
     monkeypatch.setattr(machine, "free_memory", lambda: 10**7)
     with pytest.raises(W2VError, match="counting this many distinct tokens needs"):
         table.Table().intern(b" ".join(b"%d" % n for n in range(10**6)))
-
-
-def _zip(path, members):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return path
 
 
 def test_every_form_of_a_text_gives_the_same_vectors():
@@ -104,7 +96,10 @@ def test_every_form_of_a_text_gives_the_same_vectors():
         write("c.bz2", bz2.compress(content)),
         write("c.xz", lzma.compress(content)),
         write("c.jsonl.gz", gzip.compress(records.encode())),
-        _zip("c.zip", {"z/2": second, "z/1": first, "__MACOSX/._1": b"\0"}),
+        write("c.zip", zipped({"z/2": second, "z/1": first, "__MACOSX/._1": b"\0"})),
+        write("c.tar.gz", gzip.compress(tarred({"./1": first, "2.bz2": bz2.compress(second)}))),
+        write("c.csv", b"id,text\n" + b"".join(b"7," + line for line in lines)),
+        write_parquet("c.parquet", "SELECT unnest(?) AS text", content.decode().splitlines()),
         "c.zst",
         "parts",
     ]
@@ -122,12 +117,6 @@ def test_other_encodings(encoding):
     assert read_lines(path, encoding=encoding) == [["été", "à"], ["noël"]]
 
 
-def test_json_lines():
-    path = write("c.data", '{"body": "a b\\nc \\u00e9"}\n\n{"body": null}\n{"body": ["x", 7]}')
-    assert read_lines(path, field="body") == [["a", "b"], ["c", "é"], ["x", "7"]]
-    assert read_lines(path, field="body", boundary="file") == [["a", "b", "c", "é"], ["x", "7"]]
-
-
 LONG = planted_text(5000).encode()
 
 
@@ -137,7 +126,7 @@ LONG = planted_text(5000).encode()
         ("c.txt", b"one two\ncaf\xe9 x\n", r"c\.txt, line 2, byte 11: .* not utf-8 .*--encoding"),
         ("c.txt", b"one two caf\xc3", "line 1, byte 11"),
         ("c.txt", "one two".encode("utf-16"), "--encoding utf-16"),
-        ("c.txt", b"\x7fELF\x02\x01\0\0", "NUL byte"),
+        ("c.txt", b"\x7fELF\x02\x01\0\0", "is a program"),
         ("c.gz", gzip.compress(LONG)[:-200], r"c\.gz is truncated"),
         ("c.xz", lzma.compress(LONG)[:-200], r"c\.xz is truncated"),
         ("c.bz2", bz2.compress(LONG)[:-200], r"c\.bz2 is truncated"),
@@ -146,7 +135,6 @@ LONG = planted_text(5000).encode()
         ("c.jsonl", '{"text": "a b"}\n{"body": "c"}', r"line 2: no field 'text'.*'body'.*--field"),
         ("c.jsonl", '{"text": "a b"}\n{"text": ', "line 2: JSON Lines needs one JSON object"),
         ("c.jsonl", '{"text": {"a": 1}}', "neither text nor a list"),
-        ("c.json", '{"text": "a b"}', "looks like JSON.*--field"),
         ("c.json", '[\n {\n  "text": "a b"\n }\n]', "looks like JSON.*one record a line"),
         ("c.txt", " \n...\n", "the corpus is empty"),
         ("c.txt", "a\nb\na\nb\n", "no windows.*--boundary file"),
@@ -171,21 +159,6 @@ def test_max_vocab_is_exact_among_ties():
 def test_over_long_tokens_are_skipped_and_counted():
     corpus = read(write("c.txt", f"a {'QUJD+/' * 50} b {'x' * 3_000_000} c"), tokenizer="words")
     assert (as_lines(corpus), corpus.statistics.skipped) == ([["a", "b", "c"]], 2)
-
-
-def test_what_we_wrote_in_a_corpus_folder_is_not_corpus():
-    write("data/text.txt", planted_text(2000))
-    write("data/notes", "a1 a2")
-    write("data/notes.json", "a3 a4")
-    Path("data/loop").symlink_to(".")
-    before = read_lines("data")
-    run("build-vocab", "data", "-o", "data/vocab.txt")
-    w2vcli.train("data", "data/model", epochs=1)
-    for name in ("vectors.txt", "vectors.bin", "vectors.npy", "vectors.tsv", "vectors.txt.gz"):
-        run("export", "data/model", "-o", f"data/{name}")
-    write("data/model.checkpoint", b"\0")
-    assert read_lines("data") == before
-    assert len(before) == 202
 
 
 def test_a_vocabulary_file_fixes_the_words_and_their_order():

@@ -48,6 +48,14 @@ def job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
     return decorate
 
 
+def source_options(command: Any) -> Any:
+    """The flags that say how to read a corpus's files, for a command that takes no others."""
+    names = ("format", "field", "group_by", "order_by", "encoding", "encoding_errors", "boundary")
+    for name in reversed(names):
+        command = _flag(name)(command)
+    return command
+
+
 def required_output(job: Job) -> Path:
     if job.output is None:
         raise SettingsError("no output: pass -o")

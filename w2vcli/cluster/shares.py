@@ -1,14 +1,17 @@
 """Dividing a corpus among ranks, so that each reads only its part."""
 
 import codecs
+import contextlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.text import is_json_lines
+from w2vcli.corpus.sources.formats import format_of
+from w2vcli.corpus.sources.plain import boundary_of
+from w2vcli.corpus.sources.reading import Reading
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import STANDARD_STREAM
 
 _SEARCH_BYTES = 2**22  # for a boundary; past that, a cut between two words loses a few windows
 _COMPRESSION = 3  # about how much more text an archive holds than its size
@@ -16,43 +19,67 @@ _BOUNDARY = {"line": rb"[\r\n]", "paragraph": rb"\n[ \t\r]*\n|\r[ \t]*\r", "file
 
 
 def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -> list[Source]:
-    """Lay the files end to end, and cut that into equal lengths at the next boundaries."""
+    """Lay the files end to end, and cut that into equal lengths at the next boundaries.
+
+    A table cannot be cut, as a line end may lie inside a cell. So every rank parses a large one,
+    and keeps every n-th row; and every rank sorts all events, and keeps every n-th session.
+    """
     for source in sources:
-        if source.path == STANDARD_STREAM or not source.path.is_file():
+        if source.size is None:
             raise W2VError(
                 f"every rank must be able to open the corpus, and {source.name} is no file"
             )
-    plain = [source.is_plain() for source in sources]
-    sizes = [
-        s.path.stat().st_size * (1 if p else _COMPRESSION)
-        for s, p in zip(sources, plain, strict=True)
-    ]
-    start, stop = (sum(sizes) * edge // ranks for edge in (rank, rank + 1))
-    # In other encodings, a byte that looks like a space or line end may be part of a character.
-    cuttable = re.match(r"utf-8|ascii|iso8859|cp125|koi8", codecs.lookup(settings.encoding).name)
+    if settings.group_by:
+        return [replace(source, stripe=(rank, ranks)) for source in sources]
+    cuts = [_how_to_cut(source, settings) for source in sources]
+    sizes = [source.size or 0 for source in sources]
+    sizes = [size * (1 if cut else _COMPRESSION) for size, cut in zip(sizes, cuts, strict=True)]
+    large = sum(sizes) / ranks / 4
+    striped = [cut == "rows" and size > large for cut, size in zip(cuts, sizes, strict=True)]
+    total = sum(size for size, is_striped in zip(sizes, striped, strict=True) if not is_striped)
+    start, stop = (total * edge // ranks for edge in (rank, rank + 1))
     share = []
-    for source, size, is_plain in zip(sources, sizes, plain, strict=True):
-        if is_plain and cuttable:
-            first, last = (_cut(source.path, at, size, settings) for at in (start, stop))
+    for source, size, cut, is_striped in zip(sources, sizes, cuts, striped, strict=True):
+        if is_striped:
+            share.append(replace(source, stripe=(rank, ranks)))
+            continue
+        if cut in (None, "rows"):
+            if start <= size // 2 < stop:
+                share.append(source)
+        else:
+            first, last = (_cut(source.path, at, size, cut) for at in (start, stop))
             if first < last:
-                share.append(Source(source.path, (first, last)))
-        elif start <= size // 2 < stop:
-            share.append(source)
+                share.append(replace(source, span=(first, last)))
         start, stop = start - size, stop - size
     return share
 
 
-def _cut(path: Path, offset: int, size: int, settings: Settings) -> int:
+def _how_to_cut(source: Source, settings: Settings) -> str | None:
+    """At a boundary of plain text, between JSON records, by rows, or (None) not at all."""
+    with contextlib.closing(source.documents(Reading(settings))) as documents:
+        document = next(documents, None)
+        if not document or document.name != source.name:  # an archive of files
+            return None
+        if (file_format := format_of(document)) not in ("text", "jsonl"):
+            return "rows"
+    # In other encodings, a byte that looks like a space or line end may be part of a character.
+    encoding = codecs.lookup(settings.encoding).name
+    if not (document.path and re.match(r"utf-8|ascii|iso8859|cp125|koi8", encoding)):
+        return None
+    return boundary_of(document) if file_format == "text" else "record"
+
+
+def _cut(path: Path, offset: int, size: int, boundary: str) -> int:
     """The first place from `offset` on where a share may begin. Both neighbours find the same."""
     if not 0 < offset < size:
         return 0 if offset <= 0 else size
     with open(path, "rb") as file:
         file.seek(offset)
-        if is_json_lines(str(path), settings):
+        if boundary == "record":
             return offset + len(file.readline())
         while ahead := file.read(_SEARCH_BYTES):
-            if boundary := re.search(_BOUNDARY[settings.boundary], ahead):
-                return offset + boundary.end()
+            if found := re.search(_BOUNDARY[boundary], ahead):
+                return offset + found.end()
             if offset + len(ahead) == size:
                 break
             # The last space, so that a later `offset` never gives an earlier cut.

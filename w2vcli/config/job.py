@@ -45,7 +45,9 @@ class Job:
         refuse_unknown(flags, OPTIONS)
         settings = Settings().updated(values | {k: v for k, v in flags.items() if v is not None})
         parts = tuple(map(Path, given or named_corpus))
-        return cls(parts, Path(output) if output else named_output, settings, path)
+        return cls(
+            parts, Path(output) if output else named_output, settings.with_implications(), path
+        )
 
 
 def preset_names() -> list[str]:

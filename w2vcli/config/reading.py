@@ -1,7 +1,8 @@
 """The settings that turn files into words. `build-vocab` takes these alone."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from w2vcli.config.option import choice, setting
 from w2vcli.errors import SettingsError
@@ -16,11 +17,41 @@ RULES = (
 
 @dataclass(frozen=True)
 class ReadingSettings:
-    encoding: str = setting("utf-8", str, "Encoding of the corpus.", in_checkpoint=False)
-    field: str | None = setting(
-        None, str, "Read JSON Lines and take this field (.jsonl files: text).", in_checkpoint=False
+    format: str = choice(
+        "How to read the files: lists has a row of items on each line. auto tells by each file.",
+        *("auto", "text", "jsonl", "table", "lists"),
+        in_checkpoint=False,
+        if_absent="auto",
     )
-    boundary: str = choice("What a window never reaches across.", "line", "paragraph", "file")
+    field: str | None = setting(
+        None,
+        str,
+        "The column or JSON field to read, by name or number; by default, text.",
+        in_checkpoint=False,
+        everyday=True,
+    )
+    group_by: str | None = setting(
+        None,
+        str,
+        "Make one session of the items of all rows that share this column's value.",
+        in_checkpoint=False,
+        everyday=True,
+    )
+    order_by: str | None = setting(
+        None, str, "Order each session by this column of numbers or dates.", in_checkpoint=False
+    )
+    encoding: str = setting("utf-8", str, "Encoding of the corpus.", in_checkpoint=False)
+    encoding_errors: str = choice(
+        "Stop at bytes that do not decode, or replace them.",
+        *("strict", "replace"),
+        in_checkpoint=False,
+        if_absent="strict",
+    )
+    boundary: str = choice(
+        "What a window never reaches across: a line, but a paragraph in hard-wrapped prose.",
+        *("auto", "line", "paragraph", "file"),
+        automatic=True,
+    )
 
     tokenizer: str = choice(
         "words lower-cases and drops punctuation; whitespace keeps tokens as they are.",
@@ -55,6 +86,15 @@ class ReadingSettings:
         None, int, "Keep only this many of the most frequent words.", 2, 1e9
     )
     phrases: bool = setting(False, bool, "Join collocations such as new_york.", everyday=True)
+    phrase_threshold: float = setting(
+        0.3,
+        float,
+        "How tightly a phrase's words must hold together (NPMI).",
+        0,
+        1,
+        in_checkpoint=False,
+        if_absent=0.5,
+    )
     threads: int = setting(
         1,
         int,
@@ -71,7 +111,29 @@ class ReadingSettings:
     def rule_set(self) -> frozenset[str]:
         return frozenset(self.rules.replace(",", " ").split()) - {"none"}
 
+    @property
+    def fields(self) -> list[str]:
+        """The columns that are read from each record."""
+        return [self.field or "text", *filter(None, (self.group_by, self.order_by))]
+
+    def with_implications(self) -> Self:
+        """With what the choices made say of the others."""
+        settings = self
+        if (self.format == "lists" or self.group_by) and "items" not in self.given:
+            settings = replace(settings, items=True, given=self.given | {"items"})
+        if "tokenizer" not in self.given:
+            return replace(settings, tokenizer="whitespace") if settings.items else settings
+        if self.tokenizer == "words" and "rules" not in self.given:  # then for token lists too
+            return replace(settings, rules=", ".join(sorted(self.rule_set - {"lists"})))
+        return settings
+
     def check(self) -> None:
+        if self.order_by and not self.group_by:
+            raise SettingsError("--order-by orders the sessions of --group-by: pass that too")
+        if self.group_by and not self.field:
+            raise SettingsError("--group-by needs --field, to name the column of the items")
+        if self.format == "text" and self.field:
+            raise SettingsError("plain text has no fields: leave out --field or --format text")
         if unknown := sorted(self.rule_set.difference(RULES)):
             raise SettingsError(
                 f"rules must be none or some of {', '.join(RULES)}, not {unknown[0]!r}"

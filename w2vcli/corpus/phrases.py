@@ -5,22 +5,33 @@ log(p(ab) / (p(a) p(b))) / -log p(ab), reaches a threshold. NPMI lies between -1
 size of the corpus, so one threshold serves all.
 """
 
+import itertools
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from w2vcli.config import ReadingSettings
 from w2vcli.corpus.scanner import Tally
 from w2vcli.corpus.stream import spill
 from w2vcli.corpus.table import BREAK
 from w2vcli.store.tokenization import Phrase
-from w2vcli.system.jit import kernel
+from w2vcli.system.jit import inline, kernel
 
 NPMI_THRESHOLD = 0.5
 MIN_PAIR_COUNT = 5  # below it, chance alone gives two rare words a high score
 
 
 def learn_phrases(
+    tally: Tally, ids: np.ndarray, settings: ReadingSettings, scratch_folder: Path | None
+) -> tuple[np.ndarray, list[list[Phrase]]]:
+    phrases = _learn_pairs(tally, ids, settings.min_count, scratch_folder)
+    return Joiner(tally, phrases).join(ids), [phrases]
+
+
+def _learn_pairs(
     tally: Tally, ids: np.ndarray, min_count: int, scratch_folder: Path | None
 ) -> list[Phrase]:
     """Group the text by first word, then count each word's followers: exact, with no pair table."""
@@ -42,13 +53,43 @@ def learn_phrases(
     return [(first.decode(), second.decode()) for first, second in sorted(pairs)]
 
 
-def join_phrases(tally: Tally, ids: np.ndarray, phrases: list[Phrase]) -> np.ndarray:
-    """Replace each phrase in the text with one token, from left to right, and mend the counts."""
-    firsts, seconds = (tally.ids_of(phrase[side] for phrase in phrases) for side in (0, 1))
-    joined = tally.ids_of(map("_".join, phrases))
-    order = np.lexsort((seconds, firsts))
-    starts = np.searchsorted(firsts[order], np.arange(tally.tokens.size + 1)).astype(np.int32)
-    return ids[: _join(ids, starts, seconds[order], joined[order], tally.counts)]
+class Joiner:
+    """Replaces phrases with single tokens: from the left, the longest at each place.
+
+    The phrases form a tree, in which each word leads from one node to the next.
+    """
+
+    def __init__(self, tally: Tally, phrases: Sequence[Phrase]) -> None:
+        self._tally = tally
+        words = iter(tally.ids_of(itertools.chain.from_iterable(phrases)).tolist())
+        tokens = tally.ids_of(map("_".join, phrases))
+        roots = tally.tokens.size  # node t, below this, is where token t leads at first
+        edges: dict[tuple[int, int], int] = {}
+        ends = []
+        for phrase in phrases:
+            node = next(words)
+            for word in itertools.islice(words, len(phrase) - 1):
+                node = edges.setdefault((node, word), roots + len(edges))
+            ends.append(node)
+        table = np.array([(*edge, node) for edge, node in edges.items()], np.int32).reshape(-1, 3)
+        origins, labels, targets = table[np.lexsort((table[:, 1], table[:, 0]))].T.copy()
+        nodes = roots + len(edges)
+        joined = np.full(nodes, BREAK, np.int32)
+        joined[ends] = tokens
+        first_edge = np.searchsorted(origins, np.arange(nodes + 1)).astype(np.int32)
+        self._tree = _Tree(roots, first_edge, labels, targets, joined)
+
+    def join(self, ids: np.ndarray) -> np.ndarray:
+        """Join in place, and mend the tally's counts."""
+        return ids[: _join(ids, self._tree, self._tally.counts)]
+
+
+class _Tree(NamedTuple):
+    roots: int
+    first_edge: np.ndarray  # node n has the edges from first_edge[n] to first_edge[n + 1]
+    labels: np.ndarray  # each edge's word, in rising order within a node
+    targets: np.ndarray  # the node that it leads to
+    joined: np.ndarray  # the token for the phrase that ends at a node, or BREAK
 
 
 @kernel
@@ -89,26 +130,31 @@ def _keep_phrases(
         ends[first] = kept
 
 
+@inline
+def _next_node(tree: _Tree, node: np.int64, word: int) -> int:
+    """Where the word leads from the node, or -1. A binary search, with no branch to mispredict."""
+    low = np.int64(tree.first_edge[node])
+    size = tree.first_edge[node + 1] - low
+    while size > 1:
+        half = size // 2
+        low, size = low + half * (tree.labels[low + half] <= word), size - half
+    return int(tree.targets[low]) if size and tree.labels[low] == word else -1
+
+
 @kernel
-def _join(
-    ids: np.ndarray, starts: np.ndarray, seconds: np.ndarray, joined: np.ndarray, counts: np.ndarray
-) -> int:
-    """Token w begins the phrases starts[w] to starts[w + 1], which are sorted by second word."""
-    read = written = 0
-    while read < len(ids):
-        token = ids[read]
-        read += 1
-        if token != BREAK:  # the stream ends with a BREAK, so there is a next id
-            low, size = np.int64(starts[token]), np.int64(starts[token + 1] - starts[token])
-            while size > 1:
-                half = size // 2
-                low, size = low + half * (seconds[low + half] <= ids[read]), size - half
-            if size and seconds[low] == ids[read]:
-                counts[token] -= 1
-                counts[ids[read]] -= 1
-                token = joined[low]
-                counts[token] += 1
-                read += 1
+def _join(ids: np.ndarray, tree: _Tree, counts: np.ndarray) -> int:
+    start = written = 0
+    while start < len(ids):
+        token, stop = ids[start], start + 1
+        node, at = np.int64(token if token < tree.roots else -1), stop
+        while node >= 0 and at < len(ids):
+            node, at = np.int64(_next_node(tree, node, ids[at])), at + 1
+            if node >= 0 and tree.joined[node] != BREAK:
+                token, stop = tree.joined[node], at
+        if stop > start + 1:
+            counts[token] += 1
+            for at in range(start, stop):
+                counts[ids[at]] -= 1
         ids[written] = token
-        written += 1
+        start, written = stop, written + 1
     return written

@@ -1,28 +1,28 @@
 """The reader behind both `build-vocab` and `train`: text in, vocabulary and word ids out."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from w2vcli.config import Job, Settings
-from w2vcli.corpus.phrases import join_phrases, learn_phrases
+from w2vcli.corpus.phrases import Joiner, learn_phrases
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
 from w2vcli.corpus.sources import Source, find_sources
+from w2vcli.corpus.sources.blocks import read_blocks
+from w2vcli.corpus.sources.reading import Reading
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
-from w2vcli.corpus.text import read_blocks
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import Model
-from w2vcli.store.names import refuse_overwriting_model
+from w2vcli.store.names import check_outputs, is_ours
 from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
 from w2vcli.store.vocabulary import Vocabulary, read_word_list
 from w2vcli.system.machine import usable_cores
-from w2vcli.system.reading import STANDARD_STREAM
-from w2vcli.system.writing import refuse_overwriting, writing
+from w2vcli.system.writing import is_replaceable, writing
 
 log = logging.getLogger(__name__)
 
@@ -80,28 +80,28 @@ class Corpus:
 def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
     """Count the corpus, and write the vocabulary with its tokenization."""
     settings = replace(job.settings, vocab=None).with_defaults(threads=usable_cores())
-    sources = find_sources(job.corpus, [output, job.config])
-    refuse_overwriting([output], [source.path for source in sources])
-    refuse_overwriting_model(output)
-    with writing(output) as file:  # opened first, to fail before a long count
-        is_file = output != STANDARD_STREAM and (output.is_file() or not output.exists())
-        scratch_folder = output.parent if is_file else None
-        tally, phrases = Tally(), list[Phrase]()
-        blocks = _scan(sources, settings, tally, progress)
-        if settings.phrases:
-            _, phrases = _find_phrases(
-                tally, spill(blocks, scratch_folder), [], settings, scratch_folder
+    sources = find_sources(job.corpus, [job.config])
+    companions = [tokenization_path(output)] if is_replaceable(output) else []
+    check_outputs([output, *companions], [job.config, *(source.path for source in sources)])
+    for companion in companions:
+        if companion.exists() and not is_ours(companion):
+            raise W2VError(
+                f"{companion} is another program's file, and the vocabulary's tokenizer would "
+                "replace it: choose another output"
             )
-        else:
-            sum(1 for _ in blocks)
-        choice = choose_vocabulary(tally, settings)
-        log.info("%s", choice.statistics.summary())
-        file.write(choice.vocabulary.text)
+    with writing(output) as file:  # opened first, to fail before a long count
+        scratch_folder = output.parent if companions else None
+        scanned = scan_corpus(
+            sources, settings, scratch_folder, progress, keep_ids=settings.phrases
+        )
+        chosen = choose_vocabulary(scanned.tally, scanned.settings)
+        log.info("%s", chosen.statistics.summary())
+        file.write(chosen.vocabulary.text)
         file.flush()
-        if is_file:
-            with writing(tokenization_path(output)) as tokenization:
-                tokenization.write(Tokenization.of(settings)._replace(rounds=[phrases]).encode())
-    return choice.statistics
+        for companion in companions:
+            with writing(companion) as tokenization:
+                tokenization.write(scanned.tokenization.encode())
+    return chosen.statistics
 
 
 def read_corpus(
@@ -125,20 +125,33 @@ def scan_corpus(
     scratch_folder: Path | None,
     progress: Progress,
     inherited: Model | None = None,
+    keep_ids: bool = True,
 ) -> ScannedText:
-    old = inherited.tokenization() if inherited else None
-    phrases = old.phrases if old else []
-    if inherited and old:
+    """Tokenize and count the text. A stored vocabulary or model keeps its rules and phrases."""
+    rounds: list[Sequence[Phrase]] = []
+    if inherited and (old := inherited.tokenization()):
         settings = _adopt(old, inherited.path, settings)
+        rounds += old.rounds
     if settings.vocab:
-        fixed = Tokenization.beside(settings.vocab)
-        settings = _adopt(fixed, settings.vocab, settings) if fixed else settings
-        _check_tokenization(fixed, settings)
-        phrases = phrases + (fixed.phrases if fixed else [])
-    tally = Tally()
-    ids = spill(_scan(sources, settings, tally, progress), scratch_folder)
-    ids, phrases = _find_phrases(tally, ids, phrases, settings, scratch_folder)
-    return ScannedText(tally, ids, Tokenization.of(settings)._replace(rounds=[phrases]), settings)
+        if fixed := Tokenization.beside(settings.vocab):
+            settings = _adopt(fixed, settings.vocab, settings)
+            rounds += [phrases for phrases in fixed.rounds if phrases not in rounds]
+        if settings.phrases and not (fixed and fixed.rounds):
+            log.warning(
+                "%s has no phrases: with --vocab, they come from build-vocab", settings.vocab
+            )
+
+    tally, reading = Tally(), Reading(settings, progress, scratch_folder)
+    blocks = scan(read_blocks(sources, reading), settings, tally)
+    ids = spill((block for block in blocks if keep_ids), scratch_folder)
+    for phrases in rounds:
+        ids = Joiner(tally, phrases).join(ids)
+    if settings.phrases and not settings.vocab:
+        ids, learned = learn_phrases(tally, ids, settings, scratch_folder)
+        log.info("found %s phrases", f"{sum(map(len, learned)):,}")
+        rounds += learned
+    settings = _as_it_was_read(settings, reading)
+    return ScannedText(tally, ids, Tokenization.of(settings)._replace(rounds=rounds), settings)
 
 
 def choose_words(tally: Tally, settings: Settings, inherited: Model | None) -> ChosenVocabulary:
@@ -146,39 +159,13 @@ def choose_words(tally: Tally, settings: Settings, inherited: Model | None) -> C
     return choose_vocabulary(tally, settings, fixed, inherited.vocabulary if inherited else None)
 
 
-def _scan(
-    sources: list[Source], settings: Settings, tally: Tally, progress: Progress
-) -> Iterator[np.ndarray]:
-    def counted() -> Iterator[bytes]:
-        progress.start("reading", "B", _plain_size(sources))
-        for block in read_blocks(sources, settings):
-            yield block
-            progress.advance(len(block))
-        progress.stop()
-
-    return scan(counted(), settings, tally)
-
-
-def _plain_size(sources: list[Source]) -> int | None:
-    if not all(source.is_plain() for source in sources):
-        return None
-    return sum(s.span[1] - s.span[0] if s.span else s.path.stat().st_size for s in sources)
-
-
-def _find_phrases(
-    tally: Tally,
-    ids: np.ndarray,
-    known: list[Phrase],
-    settings: Settings,
-    scratch_folder: Path | None,
-) -> tuple[np.ndarray, list[Phrase]]:
-    learn = settings.phrases and not settings.vocab
-    phrases = sorted(
-        {*known, *(learn_phrases(tally, ids, settings.min_count, scratch_folder) if learn else [])}
-    )
-    if learn:
-        log.info("found %s phrases", f"{len(phrases):,}")
-    return (join_phrases(tally, ids, phrases) if phrases else ids), phrases
+def _as_it_was_read(settings: Settings, reading: Reading) -> Settings:
+    """The settings with what the files have decided. Given again, they read the same text."""
+    if reading.saw_items and not reading.boundaries:  # so that queries keep their case too
+        settings = settings.with_defaults(tokenizer="whitespace")
+    if len(reading.boundaries) == 1 and not settings.distributed:  # a rank sees only some files
+        settings = replace(settings, boundary=min(reading.boundaries))
+    return settings
 
 
 def _adopt(stored: Tokenization, path: Path, settings: Settings) -> Settings:
@@ -194,13 +181,17 @@ def _adopt(stored: Tokenization, path: Path, settings: Settings) -> Settings:
     return replace(settings, **theirs, given=settings.given.union(theirs))
 
 
-def _check_tokenization(tokenization: Tokenization | None, settings: Settings) -> None:
-    if settings.phrases and not (tokenization and tokenization.phrases):
-        log.warning("%s has no phrases: with --vocab, they come from build-vocab", settings.vocab)
-
-
 def _no_windows(statistics: Statistics, settings: Settings) -> str:
-    fix = "If the text has one word a line, pass --boundary file"
+    if settings.group_by:
+        unit, fix = "session", "Choose a --group-by column whose values recur"
+    elif settings.field:
+        unit, fix = "record", "If each is one event, make sessions of them with --group-by"
+    else:
+        unit = "line" if settings.boundary == "auto" else settings.boundary
+        fix = (
+            "If a line is a list such as 12,7,30, pass --format lists; "
+            "if the text has one word a line, pass --boundary file"
+        )
     if statistics.covered < statistics.tokens and not settings.vocab and settings.min_count > 1:
         fix += "; if its words are rare, pass --min-count 1"
-    return f"the corpus has no windows: no {settings.boundary} holds two vocabulary words. {fix}"
+    return f"the corpus has no windows: no {unit} holds two vocabulary words. {fix}"

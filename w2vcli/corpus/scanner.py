@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from w2vcli.config import Settings
+from w2vcli.config import ReadingSettings
+from w2vcli.corpus.sources.blocks import Block
 from w2vcli.corpus.table import BREAK, Table, grown
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
 from w2vcli.store.tokenization import Tokenization
@@ -46,19 +47,22 @@ class Tally:
 _SPACE_TO_NUL = str.maketrans(" \t\r\x0b\x0c", "\0" * 5)
 
 
-def scan(blocks: Iterable[bytes], settings: Settings, tally: Tally) -> Iterator[np.ndarray]:
+def scan(blocks: Iterable[Block], settings: ReadingSettings, tally: Tally) -> Iterator[np.ndarray]:
     """Each block as token ids, with a BREAK at each boundary. It adds the tokens to the tally."""
     how = Tokenization.of(settings)
-    known = _KnownRuns(tally, how)
+    may_damage_ids = (
+        how.tokenizer == "words" and not how.token_pattern and "tokenizer" not in settings.given
+    )
+    known_texts, known_items = _KnownRuns(tally, how), _KnownRuns(tally, Tokenization("whitespace"))
 
-    def resolve(size: int, runs: Table, run_ids: np.ndarray) -> np.ndarray:
-        nonlocal known
+    def resolve(block: Block, runs: Table, run_ids: np.ndarray) -> np.ndarray:
+        known = known_items if block.whole else known_texts
         if known.runs.size > np.clip(tally.tokens.size // 2, *REMEMBERED_RUNS):
-            known = _KnownRuns(tally, how)
-        if how.tokenizer == "words" and not how.token_pattern and "tokenizer" not in settings.given:
+            known.forget()
+        if may_damage_ids and not block.whole:
             tally.id_sample.update(_sample(runs, run_ids, how))
         first_token = known.learn(runs)
-        ids = np.empty(size, np.int32)
+        ids = np.empty(len(block.data), np.int32)
         ids.resize(_expand(run_ids, first_token, known.tokens, ids, tally.counts), refcheck=False)
         return ids
 
@@ -81,10 +85,13 @@ class _KnownRuns:
     """The tokens of each run seen so far: run i's start at first_token[i] and end at a BREAK."""
 
     def __init__(self, tally: Tally, how: Tokenization) -> None:
+        self._tally, self._how = tally, how
+        self.forget()
+
+    def forget(self) -> None:
         self.runs = Table()
         self.tokens = np.zeros(0, np.int32)
         self._first_token = np.zeros(1, np.int64)
-        self._tally, self._how = tally, how
 
     def learn(self, runs: Table) -> np.ndarray:
         """Tokenize the runs that are new, and say where the tokens of each run start."""
@@ -100,9 +107,9 @@ class _KnownRuns:
         return self._first_token.take(ids)
 
 
-def _split(block: bytes) -> tuple[int, Table, np.ndarray]:
+def _split(block: Block) -> tuple[Block, Table, np.ndarray]:
     runs = Table()
-    return len(block), runs, runs.intern(block)
+    return block, runs, runs.intern(block.data)
 
 
 def _sample(runs: Table, run_ids: np.ndarray, how: Tokenization) -> Counter[str]:

@@ -1,8 +1,6 @@
 """The corpus as ids, in a scratch file, so that memory follows the vocabulary and not the text."""
 
 import mmap
-import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,20 +8,15 @@ import numpy as np
 
 from w2vcli.corpus.table import BREAK
 from w2vcli.system.jit import kernel
-from w2vcli.system.writing import write_errors
+from w2vcli.system.writing import scratch_file
 
 DROPPED = -2  # in a renumbering, a token outside the vocabulary
 LONG_LINE = 2**16  # words; to a window, a line this long is endless
 
 
 def spill(blocks: Iterable[np.ndarray], scratch_folder: Path | None) -> np.ndarray:
-    """The int32 blocks end to end, mapped from a nameless file that cannot outlive the process.
-
-    The file lies in TMPDIR if that is set, else near the output, as /tmp is often memory.
-    """
-    folder = Path(os.environ.get("TMPDIR") or scratch_folder or tempfile.gettempdir())
-    what = f"a scratch file in {folder} (set TMPDIR to put it elsewhere)"
-    with write_errors(what), tempfile.TemporaryFile(dir=folder) as file:
+    """The int32 blocks end to end, and a last BREAK, mapped from a scratch file."""
+    with scratch_file(scratch_folder) as file:
         for block in blocks:
             file.write(block.data)
         file.write(np.int32(BREAK).tobytes())

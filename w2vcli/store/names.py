@@ -77,7 +77,3 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> Non
             if is_model(path.parent) and path in model_files(path.parent):
                 raise W2VError(f"{output} is part of a model: choose another output")
     refuse_overwriting(outputs, inputs)
-
-
-def refuse_overwriting_model(output: Path) -> None:
-    check_outputs([output], [])

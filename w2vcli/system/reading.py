@@ -129,6 +129,7 @@ def decoded(
     fix: str,
     size: int = _CHUNK_BYTES,
     errors: str = "strict",
+    nul_fix: str | None = None,
 ) -> Iterator[str]:
     """A file's text in pieces as it arrives, with every line end as LF and no byte-order marks."""
     codec = codecs.getincrementaldecoder(encoding)(errors)
@@ -154,7 +155,9 @@ def decoded(
             text = text.replace("\0", "\ufffd")
         if (at := text.find("\0")) >= 0:
             line += text.count("\n", 0, at)
-            raise W2VError(f"{name}, line {line:,}: a NUL byte is not {encoding} text; {fix}")
+            raise W2VError(
+                f"{name}, line {line:,}: a NUL byte is not {encoding} text; {nul_fix or fix}"
+            )
         line += text.count("\n")
         yield text.replace("\ufeff", "")
         if not data:

@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -84,6 +85,23 @@ def write_errors(what: str | Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise W2VError(f"cannot write {what}: {error.strerror or error}") from None
+
+
+def scratch_place(near: Path | None) -> tuple[Path, str]:
+    """A folder for scratch files, and what to call them in an error.
+
+    It is TMPDIR if that is set, else `near` the output, as /tmp is often memory.
+    """
+    folder = Path(os.environ.get("TMPDIR") or near or tempfile.gettempdir())
+    return folder, f"a scratch file in {folder} (set TMPDIR to put it elsewhere)"
+
+
+@contextlib.contextmanager
+def scratch_file(near: Path | None) -> Iterator[IO[bytes]]:
+    """A nameless file, which cannot outlive the process."""
+    folder, what = scratch_place(near)
+    with write_errors(what), tempfile.TemporaryFile(dir=folder) as file:
+        yield file
 
 
 @contextlib.contextmanager

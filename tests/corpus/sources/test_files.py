@@ -1,0 +1,94 @@
+"""Archives, damage, and files that are no corpus."""
+
+import bz2
+import gzip
+import lzma
+import pickle
+
+import pytest
+from corpus.reference import read, read_text, tarred, zipped
+from helpers import write
+
+from w2vcli.errors import W2VError
+
+TAR = tarred({"a.txt": b"a b", "b.txt": b"c d"})
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_every_stream_of_a_file_is_read_or_it_is_an_error(compress):
+    first, second = compress(b"a b\n"), compress(b"c d\n")
+    assert read_text(write("c", first + second)) == "a b|c d"
+    assert read_text(write("c", first + bytes(8) + second + bytes(4))) == "a b|c d"
+    for damaged in (b"X" + second[1:], second[:12] + b"\xff\xff" + second[14:], second[:-6]):
+        with pytest.raises(W2VError, match=r"damaged|truncated"):
+            read(write("c", first + damaged + first))
+
+
+def test_archives_inside_archives():
+    inner = {"1.gz": gzip.compress(b"e f"), "2.jsonl": b'{"text": "g h"}', ".hidden": b"x"}
+    path = write("c.tgz", gzip.compress(TAR + tarred({"z.zip": zipped(inner)})))
+    assert read_text(path) == "a b|c d|e f|g h"
+
+
+def packed(times):
+    return zipped({"z": packed(times - 1)}) if times else b"a b"
+
+
+CONLL = "# text = A b\n1\tA\ta\tDET\t_\t_\t2\tdet\t_\t_\n2\tb\tb\tNOUN\t_\t_\t0\troot\t_\t_\n"
+MARKUP = {
+    "<mediawiki>\n <page>\n  <title>A b</title>": "MediaWiki dump.*WikiExtractor",
+    '<?xml version="1.0"?>\n<a>b c</a>': "XML",
+    "<reviews>\n  <review>b c</review>\n</reviews>": "XML",
+    "<!DOCTYPE html>\n<p>a b</p>": "HTML page.*pandoc",
+    CONLL: "CoNLL-U",
+    "1\r\n00:00:00,880 --> 00:00:02,600\r\na b\r\n": "subtitle",
+    "WEBVTT\n\n00:01.000 --> 00:02.000\na b\n": "subtitle",
+    ">seq0 a gene\n" + "ACGT" * 15 + "\n": "FASTA.*k-mers",
+    "{\\rtf1\\ansi a b}": "RTF",
+}
+
+
+@pytest.mark.parametrize("content", MARKUP, ids=MARKUP.values())
+def test_markup_is_named_and_can_be_read_as_it_is(content):
+    path = write("c.txt.gz", gzip.compress(content.encode()))
+    with pytest.raises(W2VError, match=f"{MARKUP[content]}.*--format text"):
+        read(path)
+    assert read_text(path, format="text", tokenizer="words")
+
+
+@pytest.mark.parametrize(
+    "content", ["<s> a b </s>\n<s> c </s>\n", "<unk> a\n<unk> b\n", "> a quote\nan answer\n"]
+)
+def test_text_that_only_looks_like_markup(content):
+    assert read_text(write("c.txt", content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"7z\xbc\xaf\x27\x1c\0\4", "7z archive: unpack it"),
+        (b"%PDF-1.7\n\xe2\xe3", "PDF document.*pdftotext"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Excel workbook.*CSV"),
+        (zipped({"a.txt": "a b", "b.png": b"\x89PNG\r\n"}), r"c/b\.png is an image"),
+        (pickle.dumps(["a b"]), "pickle"),
+        (bytes(range(256)), "binary file"),
+        (TAR[:1024] + b"x" + TAR[1025:], "damaged"),
+        (TAR[:1100], "damaged"),
+        (TAR[:1537], "damaged"),
+        (packed(6), "packed over 4 times"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_where_no_encoding_would_help_none_is_advised(content, message):
+    with pytest.raises(W2VError, match=message) as error:
+        read(write("c", content))
+    assert "--encoding" not in str(error.value)
+
+
+@pytest.mark.parametrize("stray", [b"\x92", b"\0"])
+def test_a_stray_byte(stray):
+    path = write("c.txt", "été à noël ".encode() + stray + b" fin")
+    with pytest.raises(W2VError, match="--encoding-errors replace") as error:
+        read(path)
+    assert "cp1252" not in str(error.value)
+    assert read_text(path, encoding_errors="replace") == "été à noël fin"

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from helpers import write
+
+from w2vcli.config import Job, Settings
+from w2vcli.corpus import texts
+from w2vcli.corpus.sources import Sentences, blocks, files, find_sources
+from w2vcli.store.tokenization import Tokenization
+
+WORDS = ["a", "b", "new_york_city", "X_y"]
+HOW = Tokenization.of(Settings())._replace(rounds=[[("new", "york")], [("new_york", "city")]])
+
+
+def texts_of(sources, settings):
+    rows = np.concatenate(list(texts.texts_as_rows(sources, settings, HOW, WORDS)))
+    return " ".join([*WORDS, "|"][row] for row in rows)
+
+
+@pytest.mark.parametrize("size", [1, 4, 1000])
+@pytest.mark.parametrize(
+    ("name", "content", "settings", "expected"),
+    [
+        ("c.txt", "A b\n\n\n\nunknown\nNew York City a", {}, "a b | | | | | new_york_city a |"),
+        ("c.txt", "a\r\n\r\n", {}, "a | |"),
+        ("c.txt", "\n\na\nb\n \n\n\nb\n\n", {"boundary": "paragraph"}, "a b | b |"),
+        ("c.txt", "a\n\nb\n", {"boundary": "file"}, "a b |"),
+        ("c.jsonl", '{"text":"a\\nb"}\n{"text":null}\n{"text":["X y"]}', {}, "a b | | X_y |"),
+        ("c.csv", 'id,text\n1,"a\n\nb"\n2,\n,\n3,b\n', {}, "a b | | b |"),
+        ("c.csv", 'text\na\n""\nb\n', {}, "a | | b |"),
+        ("c.csv", "u,i\n2,a\n1,?\n2,b\n", {"field": "i", "group_by": "u"}, "| a b |"),
+    ],
+)
+def test_every_text_ends_with_one_break(name, content, settings, expected, size, monkeypatch):
+    monkeypatch.setattr(files, "READ_BYTES", size)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
+    monkeypatch.setattr(texts, "BLOCKS_PER_TALLY", size)
+    job = Job.create(write(name, content), **settings)
+    assert texts_of(find_sources(job.corpus), job.settings) == expected
+
+
+def test_texts_from_python():
+    assert texts_of([Sentences(["a\nB", None, [], ["X y"]])], Settings()) == "a b | | | X_y |"

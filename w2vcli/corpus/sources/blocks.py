@@ -1,0 +1,106 @@
+"""Any corpus as one kind of text: blocks of UTF-8, cut between words, with LF at each boundary."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from w2vcli.corpus.sources import json_lines, plain, records
+from w2vcli.corpus.sources.files import Source
+from w2vcli.corpus.sources.formats import format_of
+from w2vcli.corpus.sources.python import Sentences
+from w2vcli.corpus.sources.reading import Columns, Piece, Reading
+from w2vcli.corpus.sources.tables import delimited, parquet, sessions
+from w2vcli.corpus.tokenizer import is_unsegmented
+from w2vcli.errors import SettingsError, W2VError
+from w2vcli.store.tokenization import Tokenization
+
+BLOCK_BYTES = 2**21
+SAMPLED_CHARACTERS = 2**14  # of each file, to see whether it has spaces
+
+_RECORD_READERS = {
+    "jsonl": json_lines.read,
+    "table": delimited.read_table,
+    "lists": delimited.read_lists,
+    "parquet": parquet.read,
+}
+
+
+class Block(NamedTuple):
+    data: bytes
+    whole: bool  # whether its runs are finished tokens, which no tokenizer may change
+
+
+def read_blocks(sources: list[Source], reading: Reading) -> Iterator[Block]:
+    """Small files share a block, and a long line spans many."""
+    sizes = [source.size for source in sources]
+    reading.progress.start("reading", "B", None if None in sizes else sum(filter(None, sizes)))
+    parts: list[bytes] = []
+    size, whole = 0, False
+    for piece in _pieces(sources, reading):
+        if parts and (size >= BLOCK_BYTES or piece.whole != whole):
+            yield Block(b"".join(parts), whole)
+            parts, size = [], 0
+        parts.append(piece.text.encode(errors="replace"))  # JSON can spell half a character
+        size, whole = size + len(parts[-1]), piece.whole
+        reading.saw_items |= whole
+    yield Block(b"".join(parts), whole)
+    reading.progress.stop()
+    reading.report()
+
+
+def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
+    if sources and isinstance(sources[0], Sentences) and reading.settings.field:
+        raise SettingsError(
+            "sentences have no fields: pass the column itself, or a file as corpus="
+        )
+    if reading.settings.group_by and sources:  # a session may go on in another file
+        yield from sessions.read(_events(sources, reading), reading, sources[0].stripe)
+        return
+    for source in sources:
+        if isinstance(source, Sentences):
+            pieces = _from_records(_counted(source.read(), reading), reading, source.stripe)
+            yield from _segmented(pieces, source.name, reading)
+            continue
+        for document in source.documents(reading):
+            if (file_format := format_of(document)) == "text":
+                pieces = plain.read(document, reading)
+            else:
+                batches = _RECORD_READERS[file_format](document, reading)
+                pieces = _from_records(batches, reading, source.stripe)
+            yield from _segmented(pieces, document.name, reading)
+
+
+def _counted(batches: Iterator[Columns], reading: Reading) -> Iterator[Columns]:
+    reading.progress.start("reading", "texts")
+    for columns in batches:
+        reading.progress.advance(len(columns[0]))
+        yield columns
+
+
+def _events(sources: list[Source], reading: Reading) -> Iterator[Columns]:
+    for source in sources:
+        for document in source.documents(reading):
+            yield from _RECORD_READERS[format_of(document)](document, reading)
+
+
+def _from_records(
+    batches: Iterable[Columns], reading: Reading, stripe: tuple[int, int]
+) -> Iterator[Piece]:
+    first, step = stripe
+    for values, *_ in batches:
+        yield from records.as_pieces(values[first::step], reading)
+        first = (first - len(values)) % step
+
+
+def _segmented(pieces: Iterator[Piece], name: str, reading: Reading) -> Iterator[Piece]:
+    """The pieces, unless they begin with a language that is written with no spaces."""
+    opening = ""
+    for piece in pieces:
+        yield piece
+        if piece.whole or len(opening := opening + piece.text) >= SAMPLED_CHARACTERS:
+            break
+    if is_unsegmented(opening[:SAMPLED_CHARACTERS], Tokenization.of(reading.settings)):
+        raise W2VError(
+            f"{name} has no spaces between its words: segment it first, for example with "
+            "jieba (Chinese), MeCab (Japanese) or PyThaiNLP (Thai)"
+        )
+    yield from pieces

@@ -1,0 +1,144 @@
+"""Opening a file or pipe, and the files inside it if it is an archive."""
+
+import contextlib
+import io
+import itertools
+import re
+import shutil
+import sys
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from w2vcli.config import ReadingSettings
+from w2vcli.corpus.sources import archives, foreign
+from w2vcli.corpus.sources.reading import Reading
+from w2vcli.errors import W2VError
+from w2vcli.system.reading import (
+    COMPRESSED,
+    STANDARD_STREAM,
+    archive_errors,
+    chunks_of,
+    decoded,
+    decompressed,
+    stream_of,
+)
+from w2vcli.system.writing import scratch_file
+
+READ_BYTES = 2**16  # small enough to stay in the cache through all the steps of reading
+HEAD_BYTES = 2**16
+MAX_NESTED_ARCHIVES = 4
+
+
+@dataclass(frozen=True)
+class Document:
+    """One open file, pipe or member of an archive, decompressed."""
+
+    name: str
+    head: bytes  # how the file begins, which tells what it is
+    stream: io.BufferedReader
+    settings: ReadingSettings
+    path: Path | None = None  # if these very bytes are a file
+
+    @cached_property
+    def opening(self) -> str:
+        """The head as text."""
+        text = self.head.decode(self.settings.encoding, "replace").replace("\ufeff", "")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def text(self) -> Iterator[str]:
+        """The text in pieces, with every line end as LF."""
+        encoding, errors = self.settings.encoding, self.settings.encoding_errors
+        fix, nul_fix = foreign.encoding_advice(self.head)
+        return decoded(self.stream, self.name, encoding, fix, READ_BYTES, errors, nul_fix)
+
+    @contextlib.contextmanager
+    def as_file(self, scratch_folder: Path | None) -> Iterator[IO[bytes]]:
+        """For the formats that are read from their end, which a stream cannot do."""
+        if self.path:
+            with open(self.path, "rb") as file:
+                yield file
+            return
+        with scratch_file(scratch_folder) as copy:
+            shutil.copyfileobj(self.stream, copy)
+            copy.seek(0)
+            yield copy
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or pipe, or one rank's share of a file."""
+
+    path: Path
+    span: tuple[int, int] | None = None  # only these bytes
+    stripe: tuple[int, int] = (0, 1)  # (i, n): only every n-th record, from the i-th
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == STANDARD_STREAM else str(self.path)
+
+    @property
+    def size(self) -> int | None:
+        """In bytes. A pipe has none."""
+        if self.path == STANDARD_STREAM or not self.path.is_file():
+            return None
+        return self.span[1] - self.span[0] if self.span else self.path.stat().st_size
+
+    def documents(self, reading: Reading) -> Generator[Document, None, None]:
+        is_input = self.path == STANDARD_STREAM
+        with (
+            archive_errors(self.name),
+            open(sys.stdin.fileno() if is_input else self.path, "rb", closefd=not is_input) as file,
+        ):
+            advance = reading.progress.advance
+            if self.span:
+                start, stop = self.span
+                head = file.read(HEAD_BYTES)
+                file.seek(start)
+                name = f"the part from byte {start:,} of {self.name}" if start else self.name
+                stream = stream_of(_chunks(file, stop - start, advance))
+                yield Document(name, head, stream, reading.settings)
+            else:
+                path = self.path if file.seekable() and not is_input else None
+                stream = stream_of(_chunks(file, sys.maxsize, advance))
+                yield from _unpacked(self.name, stream, path, reading)
+
+
+def _chunks(file: IO[bytes], size: int, advance: Callable[[int], None]) -> Iterator[bytes]:
+    while chunk := file.read(min(size, HEAD_BYTES)):
+        size -= len(chunk)
+        advance(len(chunk))
+        yield chunk
+
+
+def _unpacked(
+    name: str, stream: io.BufferedReader, path: Path | None, reading: Reading, depth: int = 0
+) -> Iterator[Document]:
+    if depth > MAX_NESTED_ARCHIVES:
+        raise W2VError(f"{name} is packed over {MAX_NESTED_ARCHIVES} times: unpack it first")
+    with archive_errors(name):
+        head = stream.read(HEAD_BYTES)
+        stream = stream_of(itertools.chain([head], chunks_of(stream)))
+        document = Document(name, head, stream, reading.settings, path)
+        if COMPRESSED.match(head):
+            yield from _unpacked(name, decompressed(stream), None, reading, depth + 1)
+        elif archives.is_zip(head):
+            with document.as_file(reading.scratch_folder) as file:
+                yield from _members(name, archives.zip_members(name, file), reading, depth)
+        elif archives.is_tar(head):
+            yield from _members(name, archives.tar_members(stream), reading, depth)
+        else:
+            yield document
+
+
+def _members(
+    archive: str, members: Iterator[archives.Member], reading: Reading, depth: int
+) -> Iterator[Document]:
+    for name, content in members:
+        if content is None or re.search(r"(^|/)\.[^./]", name):
+            reading.note("skipped, as hidden or a link", f"{archive}/{name}")
+        else:
+            stream = stream_of(chunks_of(content))
+            yield from _unpacked(f"{archive}/{name}", stream, None, reading, depth + 1)

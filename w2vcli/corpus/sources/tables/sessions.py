@@ -1,0 +1,99 @@
+"""Sessions from a log of events: --group-by and --order-by. The log may be larger than memory."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, cast
+
+from w2vcli.corpus.sources.reading import Columns, Piece, Reading, Value
+from w2vcli.corpus.sources.records import as_line, cleaned, keeps_items_whole
+from w2vcli.corpus.sources.tables.database import batches, database
+from w2vcli.corpus.sources.tables.ordering import sort_key
+from w2vcli.errors import W2VError
+from w2vcli.system.reading import reopening_path
+from w2vcli.system.writing import scratch_file
+
+log = logging.getLogger(__name__)
+
+
+def read(events: Iterable[Columns], reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
+    """A line for each session, in the order of their keys. Ties keep the order of the rows."""
+    settings = reading.settings
+    with scratch_file(reading.scratch_folder) as file:
+        _write_events(events, file, reading)
+        reading.progress.start("grouping", "events")
+        with database(reading, "group the events") as connection:
+            names = ["item", "key", "value"][: len(settings.fields)]
+            table = (
+                f"read_csv('{reopening_path(file)}', columns = {dict.fromkeys(names, 'VARCHAR')}, "
+                "auto_detect = false, header = false, delim = '\t', quote = '', escape = '')"
+            )
+            order = ""
+            if settings.order_by:
+                order = f"{sort_key(connection, table, settings.order_by)} NULLS LAST,"
+            result = connection.execute(f"""
+                SELECT key, coalesce(item, '')
+                FROM (SELECT *, row_number() OVER () AS place FROM {table})
+                WHERE key IS NOT NULL
+                ORDER BY try_cast(key AS DOUBLE), key, {order} place
+            """)
+            yield from _as_lines(result, reading, stripe)
+
+
+def _write_events(events: Iterable[Columns], file: IO[bytes], reading: Reading) -> None:
+    """Whatever format they came in, DuckDB gets them as one plain TSV."""
+    settings = reading.settings
+    total, empty = 0, [0] * len(settings.fields)
+    for items, *others in events:
+        if not items:
+            continue
+        columns = [_items(items, keeps_items_whole(settings)), *map(_trimmed, others)]
+        total += len(items)
+        empty = [count + column.count("") for count, column in zip(empty, columns, strict=True)]
+        text = "\n".join(map("\t".join, zip(*columns, strict=True)))
+        file.write(cleaned(text).encode(errors="replace") + b"\n")
+    file.flush()
+    if total == empty[1]:
+        raise W2VError(f"the corpus is empty: no row has a value for {settings.group_by!r}")
+    fates = ("they are left out", "they are left out", "they come last in their sessions")
+    for field, count, fate in zip(settings.fields, empty, fates, strict=False):
+        if count:
+            log.warning("%s of %s rows have no %r: %s", f"{count:,}", f"{total:,}", field, fate)
+
+
+def _items(values: list[Value], whole: bool) -> list[str]:
+    if set(map(type, values)) == {str}:
+        return as_line(cast(list[str], values)).split(" ") if whole else _trimmed(values)
+    lists = [[value] if isinstance(value, str) else value for value in values]
+    return _trimmed(list(map(as_line if whole else " ".join, lists)))
+
+
+def _trimmed(values: list[Value]) -> list[str]:
+    """The values with no tab, line end or outer space."""
+    texts = cast(list[str], values)
+    try:
+        joined = "".join(texts)
+    except TypeError:
+        raise W2VError("--group-by and --order-by need single values, and not lists") from None
+    if not joined.isprintable():
+        return [" ".join(text.split()) for text in texts]
+    return list(map(str.strip, texts)) if " " in joined else texts
+
+
+def _as_lines(result: Any, reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
+    whole = keeps_items_whole(reading.settings)
+    first, step = stripe
+    current, sessions, is_ours = None, 0, False
+    for rows in batches(result):
+        parts = []
+        for key, item in rows:
+            if key != current:
+                if is_ours:
+                    parts.append("\n")
+                current, is_ours = key, sessions % step == first
+                sessions += 1
+            if is_ours:
+                parts.append(item)
+        reading.progress.advance(len(rows))
+        yield Piece(" ".join(parts) + " ", whole)
+    yield Piece("\n" * is_ours, whole)
+    reading.note(f"{sessions:,} sessions", f"--group-by {reading.settings.group_by}")
