@@ -14,9 +14,9 @@ import w2vcli
 from w2vcli.cluster import shares
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import find_sources
-from w2vcli.errors import W2VError
 from w2vcli.corpus.sources.blocks import read_blocks
 from w2vcli.corpus.sources.reading import Reading
+from w2vcli.errors import W2VError
 
 MPIEXEC = str(Path(COMMAND).with_name("mpiexec"))
 
@@ -46,6 +46,19 @@ def test_shares_hold_every_line_once(boundary, ranks):
     settings = Settings(boundary=boundary)
     (whole,) = read(paths, settings, 1)
     assert [line for share in read(paths, settings, ranks) for line in share] == whole
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+@pytest.mark.parametrize(
+    "settings", [{}, {"format": "lists"}, {"field": "text", "group_by": "id"}], ids=str
+)
+def test_ranks_share_a_table_evenly_by_rows_or_sessions(settings, ranks):
+    rows = "".join(f'{n % 30},"a{n},\n9,b{n}"\n' for n in range(300))
+    paths = [write("t.csv.gz", gzip.compress(f"id,text\n{rows}".encode()))]
+    (whole,) = read(paths, Settings(**settings), 1)
+    parts = read(paths, Settings(**settings), ranks)
+    assert sorted(line for part in parts for line in part) == sorted(whole)
+    assert max(map(len, parts)) - min(map(len, parts)) <= 1
 
 
 @pytest.mark.parametrize("ranks", [2, 5, 64])

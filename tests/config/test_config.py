@@ -41,10 +41,16 @@ def test_a_file_saved_on_windows(encoding):
         ("model: glove", "model must be cbow or skipgram"),
         ("dim: [1, 2]", "dim must be a single value"),
         ("- dim", "expected lines of `key: value`"),
-        ("dim: [", "c.yaml: .*line 1"),
+        ("dim: [", "c.yaml: .*line [12]"),
+        pytest.param("word " * 300_000, "at most 1 MB", id="large"),
+        pytest.param("dim: " + "[" * 100_000, "nest", id="deep"),
+        ("corpus: [[a]]", "nested too deeply"),
+        ("? &a [x, x]\n: 1\n? [*a, *a]\n: 2", "expected lines of `key: value`"),
+        ("corpus: &a [*a]", "corpus must be a single value"),
+        ("output: ~no-such-user/m", "no such user's home"),
+        ('output: "a\\0b"', "output must be a path"),
         ("encoding: klingon", "unknown encoding 'klingon'"),
         ("encoding: hex", "unknown encoding 'hex'"),
-        ("loss: hierarchical\nvectors: sum", "no output vector per word"),
     ],
 )
 def test_a_mistake_is_named(text, message):

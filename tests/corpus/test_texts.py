@@ -12,7 +12,7 @@ HOW = Tokenization.of(Settings())._replace(rounds=[[("new", "york")], [("new_yor
 
 
 def texts_of(sources, settings):
-    rows = np.concatenate(list(texts.texts_as_rows(sources, settings, HOW, WORDS)))
+    rows = np.concatenate(list(texts.TextReader(HOW, WORDS).rows(sources, settings)))
     return " ".join([*WORDS, "|"][row] for row in rows)
 
 
@@ -33,7 +33,7 @@ def texts_of(sources, settings):
 def test_every_text_ends_with_one_break(name, content, settings, expected, size, monkeypatch):
     monkeypatch.setattr(files, "READ_BYTES", size)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-    monkeypatch.setattr(texts, "BLOCKS_PER_TALLY", size)
+    monkeypatch.setattr(texts, "MAX_UNKNOWN_TOKENS", size - 2)
     job = Job.create(write(name, content), **settings)
     assert texts_of(find_sources(job.corpus), job.settings) == expected
 

@@ -11,6 +11,7 @@ from w2vcli.config.settings import OPTIONS, Settings
 from w2vcli.errors import SettingsError
 
 PRESETS = Path(__file__).parents[1] / "configs"
+MAX_CONFIG_BYTES = 2**20  # room to name 20,000 files
 StrPath = str | os.PathLike[str]
 
 
@@ -56,7 +57,7 @@ def preset_names() -> list[str]:
 
 def _find_config(name: StrPath) -> Path:
     for path in (Path(name), PRESETS / f"{name}.yaml"):
-        if path.exists() and not path.is_dir():
+        if os.path.exists(path) and not os.path.isdir(path):
             return path
     raise SettingsError(f"{name} is neither a file nor a preset ({', '.join(preset_names())})")
 
@@ -65,21 +66,43 @@ def _read_config(path: Path) -> dict[str, Any]:
     import yaml
 
     try:
-        # Values stay text until their setting converts them, so 1e-4 is a number and 010 is ten.
-        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        root = _compose(path)
         if root is None or root.tag.endswith(":null"):
             return {}
         if not isinstance(root, yaml.MappingNode):
             raise SettingsError("expected lines of `key: value`")
         values: dict[str, Any] = {}
         for key, node in root.value:
-            if (name := str(key.value)) in values:
+            if key.id != "scalar":
+                raise SettingsError("expected lines of `key: value`")
+            if (name := key.value) in values:
                 raise SettingsError(f"{name} is set twice (line {key.start_mark.line + 1})")
             refuse_unknown([name], [*OPTIONS, "corpus", "output"])
             values[name] = _config_value(name, node, path.parent)
         return {name: value for name, value in values.items() if value is not None}
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
     except (yaml.YAMLError, SettingsError) as error:
         raise SettingsError(f"{path}: {' '.join(str(error).split())}") from None
+
+
+def _compose(path: Path) -> Any:
+    """The file's nodes. Values stay text until their setting converts them, so 010 is ten."""
+    import yaml
+
+    with open(path, "rb") as file:
+        text = file.read(MAX_CONFIG_BYTES + 1)
+    if len(text) > MAX_CONFIG_BYTES:
+        raise SettingsError("a configuration is at most 1 MB. If this is a corpus, drop --config")
+    loader, depth = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0
+    for event in yaml.parse(
+        text, loader
+    ):  # first without recursion, which deep nesting would break
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > 2:
+            raise SettingsError("it is nested too deeply: a value is one item, or a list of them")
+    return yaml.compose(text, loader)
 
 
 def _config_value(name: str, node: Any, folder: Path) -> Any:

@@ -33,16 +33,20 @@ class Option:
             if self.kind is bool:
                 return _TRUTHS[str(value).lower()]
             if self.kind is Path:
-                return Path(value).expanduser()
+                return _as_path(name, value)
+            if self.kind is str and type(value) is int and not self.choices:  # a column's number
+                return str(value)
             if self.kind is str and isinstance(value, str) and value in (self.choices or [value]):
                 return value
             if self.kind is not str and not isinstance(value, bool):
                 number = float(value)
                 if self.low <= number <= self.high and self.kind(number) == number:
                     return self.kind(number)
+        except SettingsError:
+            raise
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
-        raise SettingsError(f"{name} must be {self.accepts}, not {value!r}")
+        raise SettingsError(f"{name} must be {self.accepts}, not {value!r:.80}")
 
     @property
     def accepts(self) -> str:
@@ -52,6 +56,18 @@ class Option:
             noun = "a whole number" if self.kind is int else "a number"
             return f"{noun} from {self.low:,.12g} to {self.high:,.12g}"
         return {bool: "true or false", Path: "a path", str: "text"}[self.kind]
+
+
+def _as_path(name: str, value: Any) -> Path:
+    if "\0" in str(path := Path(value)):
+        raise ValueError
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise SettingsError(
+            f"{name} is {str(path)!r:.80}, but there is no such user's home: "
+            "give the whole path, or begin it with ./"
+        ) from None
 
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -69,6 +85,6 @@ def choice(help: str, *choices: str, **more: Any) -> Any:
 def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
     for name in names:
         if name not in known:
-            close = difflib.get_close_matches(name.lower(), list(known), n=1)
+            close = difflib.get_close_matches(name[:80].lower(), list(known), n=1)
             hint = f"; did you mean {close[0]}?" if close else ""
-            raise SettingsError(f"unknown setting {name!r}{hint}")
+            raise SettingsError(f"unknown setting {name!r:.80}{hint}")

@@ -1,6 +1,5 @@
 """Each text of a corpus by itself, in a model's words. `embed` makes a vector of each."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,53 +10,71 @@ from w2vcli.config import Settings
 from w2vcli.corpus.phrases import Joiner
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.sources.blocks import read_blocks
+from w2vcli.corpus.sources.blocks import Block, read_blocks
 from w2vcli.corpus.sources.reading import Reading
 from w2vcli.corpus.stream import DROPPED
 from w2vcli.corpus.table import BREAK
 from w2vcli.progress import Progress
 from w2vcli.store.tokenization import Tokenization
 
-BLOCKS_PER_TALLY = 256  # then the tokens seen are forgotten, so that memory stays flat
+MAX_UNKNOWN_TOKENS = 2**19  # then they are forgotten, so that memory stays flat
 _MAX_HELD_TOKENS = 2**20
 
 
-def texts_as_rows(
-    sources: list[Source],
-    settings: Settings,
-    tokenization: Tokenization,
-    words: Sequence[str],
-    progress: Progress | None = None,
-    scratch_folder: Path | None = None,
-) -> Iterator[np.ndarray]:
-    """Blocks of indexes into `words`, with a BREAK after every text, even an empty one.
+class TextReader:
+    """Reads texts with a model's tokenizer and phrases. One thread may use it at a time."""
 
-    A text is a record or a session. In plain text it is a line, unless the settings name another
-    boundary. Unknown words are left out, and a long text spans blocks.
-    """
-    rules = tokenization.as_settings()
-    settings = replace(settings, **rules, given=settings.given.union(rules))
-    reading = Reading(settings, progress or Progress(), scratch_folder, one_line_per_text=True)
-    blocks = read_blocks(sources, reading)
-    unfinished: list[str] = []  # the text that the last tally ended in
-    for first in blocks:
-        tally = Tally()
-        word_ids = tally.ids_of(words)
-        rows = np.full(tally.tokens.size + 2, DROPPED, np.int32)
-        rows[word_ids[::-1]] = np.arange(len(words))[::-1]
-        rows[BREAK] = BREAK
-        first_unknown = len(rows) - 2
-        joiners = [Joiner(tally, phrases) for phrases in tokenization.rounds]
-        held = tally.ids_of(unfinished)
-        some_blocks = itertools.chain([first], itertools.islice(blocks, BLOCKS_PER_TALLY))
-        for ids in scan(some_blocks, settings, tally):
-            if joiners:
-                ids, held = _cut_after_last_text(np.concatenate([held, ids]))
-            for joiner in joiners:
-                ids = joiner.join(ids)
-            found = rows.take(np.minimum(ids, first_unknown))
-            yield found[found != DROPPED]
-        unfinished = [token.decode() for token in tally.tokens.entries(held)]
+    def __init__(self, tokenization: Tokenization, words: Sequence[str]) -> None:
+        self._tokenization, self._words = tokenization, words
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._tally = tally = Tally()
+        word_ids = tally.ids_of(self._words)
+        self._first_unknown = tally.tokens.size
+        self._rows = np.full(self._first_unknown + 2, DROPPED, np.int32)
+        self._rows[word_ids[::-1]] = np.arange(len(word_ids))[::-1]  # of two alike, the first
+        self._rows[BREAK] = BREAK
+        self._joiners = [Joiner(tally, phrases) for phrases in self._tokenization.rounds]
+        self._full_size = tally.tokens.size + MAX_UNKNOWN_TOKENS
+
+    def rows(
+        self,
+        sources: list[Source],
+        settings: Settings,
+        progress: Progress | None = None,
+        scratch_folder: Path | None = None,
+    ) -> Iterator[np.ndarray]:
+        """Blocks of indexes into the words, with a BREAK after every text, even an empty one.
+
+        A text is a record or a session. In plain text it is a line, unless the settings name
+        another boundary. Unknown words are left out, and a long text spans blocks.
+        """
+        rules = self._tokenization.as_settings()
+        settings = replace(settings, **rules, given=settings.given.union(rules))
+        reading = Reading(settings, progress or Progress(), scratch_folder, one_line_per_text=True)
+        blocks = read_blocks(sources, reading)
+        held = np.zeros(0, np.int32)  # a text that has not ended, and may end in half a phrase
+        for first in blocks:
+            if self._is_full():
+                unfinished = [token.decode() for token in self._tally.tokens.entries(held)]
+                self._start_afresh()
+                held = self._tally.ids_of(unfinished)
+            for ids in scan(self._until_full(first, blocks), settings, self._tally):
+                if self._joiners:
+                    ids, held = _cut_after_last_text(np.concatenate([held, ids]))
+                for joiner in self._joiners:
+                    ids = joiner.join(ids)
+                found = self._rows.take(np.minimum(ids, self._first_unknown))
+                yield found[found != DROPPED]
+
+    def _is_full(self) -> bool:
+        return self._tally.tokens.size > self._full_size
+
+    def _until_full(self, first: Block, others: Iterator[Block]) -> Iterator[Block]:
+        yield first
+        while not self._is_full() and (block := next(others, None)):
+            yield block
 
 
 def _cut_after_last_text(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

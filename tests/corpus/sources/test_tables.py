@@ -75,6 +75,8 @@ def test_a_header_is_told_from_a_record_of_words():
     read_bytes=st.integers(1, 40),
 )
 def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_bytes):
+    if separator == "\t":  # with tabs on both of its lines, a cell could be two rows
+        texts = [text.replace("\t", "") if "\n" in text else text for text in texts]
     texts = ["x y", "y x", *texts]
     writer = csv.writer(file := io.StringIO(), delimiter=separator, quoting=quoting)
     writer.writerows([("id", "text", "z"), *((n, text, "z") for n, text in enumerate(texts))])
