@@ -4,17 +4,18 @@ from typing import Any
 import click
 
 from w2vcli.cli.bars import ShownProgress
-from w2vcli.cli.options import job_options, required_output
+from w2vcli.cli.options import JobCommand, job_options, required_output
 from w2vcli.cli.output import print_json
 from w2vcli.config import Job
 
 
-@click.command("build-vocab")
+@click.command("build-vocab", cls=JobCommand)
 @job_options("The vocabulary file to write, or - for standard output.", reading_only=True)
 def command(as_json: bool, **arguments: Any) -> None:
     """Count a corpus and write its vocabulary.
 
-    CORPUS is any number of text files, compressed files, folders, or - for standard input.
+    CORPUS is any number of files (text, CSV, TSV, Parquet, JSON Lines), archives, folders, or -
+    for standard input.
 
     \b
     Example:

@@ -26,6 +26,34 @@ def _flag(name: str) -> Any:
     return click.option(f"--{flag}", metavar=metavar, help=text)  # the setting checks its own value
 
 
+class JobCommand(click.Command):
+    """Its help shows the flags in groups, the everyday ones first."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {title: [] for title in _GROUPS}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                groups[_group_of(parameter.name or "")].append(record)
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+
+_GROUPS = _EVERYDAY, _READING, _MODEL, _RUN = ("Everyday", "Reading", "The model", "The run")
+
+
+def _group_of(name: str) -> str:
+    option = OPTIONS.get(name)
+    if name in ("output", "config", "help") or (option and option.everyday):
+        return _EVERYDAY
+    if not option or name == "threads":
+        return _RUN
+    if name == "vocab" or hasattr(ReadingSettings, name):
+        return _READING
+    return _MODEL if option.inherited or option.in_checkpoint else _RUN
+
+
 def job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
     decorators = [
         click.argument("corpus", nargs=-1, type=PATH),

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from w2vcli.cli.bars import ShownProgress
-from w2vcli.cli.options import job_options, required_output
+from w2vcli.cli.options import JobCommand, job_options, required_output
 from w2vcli.cli.output import PATH, print_json
 from w2vcli.config import Job
 from w2vcli.errors import Interrupted
@@ -15,7 +15,7 @@ from w2vcli.errors import Interrupted
 log = logging.getLogger(__name__)
 
 
-@click.command("train")
+@click.command("train", cls=JobCommand)
 @job_options("The model folder to write.", reading_only=False)
 @click.option(
     "--eval", "eval_files", type=PATH, multiple=True, help="Score on this file after each epoch."
@@ -23,11 +23,14 @@ log = logging.getLogger(__name__)
 def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
     """Train word vectors.
 
-    CORPUS is any number of text files, compressed files, folders, or - for standard input.
+    CORPUS is any number of files (text, CSV, TSV, Parquet, JSON Lines), archives, folders, or -
+    for standard input.
 
     \b
     Examples:
       w2vcli train corpus.txt -o model
+      w2vcli train reviews.csv --field review -o model
+      w2vcli train orders.csv --field product --group-by order -o products
       w2vcli train sessions.txt.gz -o items --config items --resume
     """
     job = Job.create(**arguments)

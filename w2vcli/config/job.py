@@ -23,6 +23,7 @@ class Job:
     output: Path | None
     settings: Settings
     config: Path | None = None
+    sentences: Iterable[Any] | None = None  # texts from Python, in place of the corpus
 
     @classmethod
     def create(
@@ -30,25 +31,34 @@ class Job:
         corpus: StrPath | Iterable[StrPath] = (),
         output: StrPath | None = None,
         config: StrPath | None = None,
+        sentences: Iterable[Any] | None = None,
         **flags: Any,
     ) -> "Job":
         """Flags beat the configuration file, and the file beats the defaults."""
         path = _find_config(config) if config else None
         values = _read_config(path) if path else {}
         named_corpus, named_output = values.pop("corpus", ()), values.pop("output", None)
-        given = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
-        if not all(isinstance(part, str | os.PathLike) for part in given):
-            raise SettingsError(
-                "corpus must be a path or a list of paths: write the text to a file"
-            )
-        if not (given or named_corpus):
+        given = _as_paths(corpus)
+        if given and sentences is not None:
+            raise SettingsError("pass either corpus or sentences, and not both")
+        if not (given or named_corpus) and sentences is None:
             raise SettingsError("no corpus: name a text file, a folder, or - for standard input")
         refuse_unknown(flags, OPTIONS)
         settings = Settings().updated(values | {k: v for k, v in flags.items() if v is not None})
-        parts = tuple(map(Path, given or named_corpus))
-        return cls(
-            parts, Path(output) if output else named_output, settings.with_implications(), path
-        )
+        parts = tuple(given or named_corpus) if sentences is None else ()
+        output = Path(output) if output else named_output
+        return cls(parts, output, settings.with_implications(), path, sentences)
+
+
+def _as_paths(corpus: StrPath | Iterable[StrPath]) -> list[Path]:
+    paths = []
+    for part in [corpus] if isinstance(corpus, str | os.PathLike) else corpus:
+        if not isinstance(part, str | os.PathLike):
+            raise SettingsError(
+                "corpus must be a path or a list of paths: pass token lists as sentences="
+            )
+        paths.append(Path(part))
+    return paths
 
 
 def preset_names() -> list[str]:

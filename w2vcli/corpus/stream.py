@@ -1,5 +1,6 @@
 """The corpus as ids, in a scratch file, so that memory follows the vocabulary and not the text."""
 
+import itertools
 import mmap
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,11 +17,8 @@ LONG_LINE = 2**16  # words; to a window, a line this long is endless
 
 def spill(blocks: Iterable[np.ndarray], scratch_folder: Path | None) -> np.ndarray:
     """The int32 blocks end to end, and a last BREAK, mapped from a scratch file."""
-    with scratch_file(scratch_folder) as file:
-        for block in blocks:
-            file.write(block.data)
-        file.write(np.int32(BREAK).tobytes())
-        file.flush()
+    chunks = itertools.chain((block.data for block in blocks), [np.array([BREAK], np.int32).data])
+    with scratch_file(scratch_folder, chunks) as file:
         return np.frombuffer(mmap.mmap(file.fileno(), 0), np.int32)
 
 

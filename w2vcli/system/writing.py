@@ -97,11 +97,23 @@ def scratch_place(near: Path | None) -> tuple[Path, str]:
 
 
 @contextlib.contextmanager
-def scratch_file(near: Path | None) -> Iterator[IO[bytes]]:
-    """A nameless file, which cannot outlive the process."""
+def scratch_file(
+    near: Path | None, chunks: Iterable[bytes | memoryview] = ()
+) -> Iterator[IO[bytes]]:
+    """A nameless file that holds these chunks. It cannot outlive the process."""
     folder, what = scratch_place(near)
-    with write_errors(what), tempfile.TemporaryFile(dir=folder) as file:
+    with write_errors(what):
+        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+    try:
+        for chunk in chunks:  # an error in making one is not the disk's
+            with write_errors(what):
+                file.write(chunk)
+                file.flush()
+        file.seek(0)
         yield file
+    finally:
+        with contextlib.suppress(OSError):  # closing tries a failed write again
+            file.close()
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from w2vcli.config import Job, Settings
-from w2vcli.corpus.sources import find_sources
+from w2vcli.corpus.sources import Sentences, find_sources
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.destination import Destination
@@ -39,6 +39,8 @@ def train(job: Job, progress: Progress, eval_files: Sequence[Path], computer: Co
     asked = job.settings
     other_inputs = [job.config, asked.vocab, *eval_files]
     sources = find_sources(job.corpus, [job.output, asked.init, *other_inputs])
+    if job.sentences is not None:
+        sources = [Sentences(job.sentences)]
     questions = [read_questions(path) for path in eval_files]
     inputs = [*(source.path for source in sources), *other_inputs]
     destination = Destination(job.output, inputs, asked.init) if job.output else None

@@ -4,7 +4,6 @@ import contextlib
 import io
 import itertools
 import re
-import shutil
 import sys
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -54,17 +53,11 @@ class Document:
         fix, nul_fix = foreign.encoding_advice(self.head)
         return decoded(self.stream, self.name, encoding, fix, READ_BYTES, errors, nul_fix)
 
-    @contextlib.contextmanager
-    def as_file(self, scratch_folder: Path | None) -> Iterator[IO[bytes]]:
+    def as_file(self, scratch_folder: Path | None) -> contextlib.AbstractContextManager[IO[bytes]]:
         """For the formats that are read from their end, which a stream cannot do."""
         if self.path:
-            with open(self.path, "rb") as file:
-                yield file
-            return
-        with scratch_file(scratch_folder) as copy:
-            shutil.copyfileobj(self.stream, copy)
-            copy.seek(0)
-            yield copy
+            return open(self.path, "rb")
+        return scratch_file(scratch_folder, chunks_of(self.stream))
 
 
 @dataclass(frozen=True)

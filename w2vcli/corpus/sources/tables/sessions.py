@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import IO, Any, cast
+from typing import Any, cast
 
 from w2vcli.corpus.sources.reading import Columns, Piece, Reading, Value
 from w2vcli.corpus.sources.records import as_line, cleaned, keeps_items_whole
@@ -18,8 +18,7 @@ log = logging.getLogger(__name__)
 def read(events: Iterable[Columns], reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
     """A line for each session, in the order of their keys. Ties keep the order of the rows."""
     settings = reading.settings
-    with scratch_file(reading.scratch_folder) as file:
-        _write_events(events, file, reading)
+    with scratch_file(reading.scratch_folder, _as_tsv(events, reading)) as file:
         reading.progress.start("grouping", "events")
         with database(reading, "group the events") as connection:
             names = ["item", "key", "value"][: len(settings.fields)]
@@ -39,7 +38,7 @@ def read(events: Iterable[Columns], reading: Reading, stripe: tuple[int, int]) -
             yield from _as_lines(result, reading, stripe)
 
 
-def _write_events(events: Iterable[Columns], file: IO[bytes], reading: Reading) -> None:
+def _as_tsv(events: Iterable[Columns], reading: Reading) -> Iterator[bytes]:
     """Whatever format they came in, DuckDB gets them as one plain TSV."""
     settings = reading.settings
     total, empty = 0, [0] * len(settings.fields)
@@ -50,8 +49,7 @@ def _write_events(events: Iterable[Columns], file: IO[bytes], reading: Reading) 
         total += len(items)
         empty = [count + column.count("") for count, column in zip(empty, columns, strict=True)]
         text = "\n".join(map("\t".join, zip(*columns, strict=True)))
-        file.write(cleaned(text).encode(errors="replace") + b"\n")
-    file.flush()
+        yield cleaned(text).encode(errors="replace") + b"\n"
     if total == empty[1]:
         raise W2VError(f"the corpus is empty: no row has a value for {settings.group_by!r}")
     fates = ("they are left out", "they are left out", "they come last in their sessions")
