@@ -15,7 +15,7 @@ from w2vcli.version import __version__
 
 COMMANDS = [
     *("build-vocab", "train", "similar", "export", "predict", "evaluate"),
-    *("compare", "cluster", "plot", "info"),
+    *("embed", "compare", "cluster", "plot", "info"),
 ]
 
 

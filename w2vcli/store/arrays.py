@@ -62,10 +62,14 @@ def write_npy(
     file: IO[bytes], like: np.ndarray, blocks: Iterable[np.ndarray] | None = None
 ) -> None:
     """An array as .npy, or else the blocks of one with the same shape and type."""
-    header = {"descr": like.dtype.str, "fortran_order": False, "shape": like.shape}
-    np.lib.format.write_array_header_1_0(file, header)
+    write_npy_header(file, like.dtype, like.shape)
     for block in row_blocks(like) if blocks is None else blocks:
         file.write(block.tobytes())
+
+
+def write_npy_header(file: IO[bytes], dtype: np.dtype, shape: tuple[int, ...]) -> None:
+    header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
 
 
 def read_npy_into(file: IO[bytes], matrix: np.ndarray) -> None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # each is imported when it is used, so that one query waits f
     from matplotlib.figure import Figure
 
     from w2vcli.vectors.analysis.comparison import Comparison
+    from w2vcli.vectors.analysis.documents import Embedder
 
 Term = str | np.ndarray  # a word, or a vector
 Terms = Term | Iterable[Term]
@@ -226,6 +227,26 @@ class Vectors:
         from w2vcli.vectors.questions import read_questions
 
         return Evaluator(self, limit).score(read_questions(Path(path)))
+
+    def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
+        """A row of length 1 for each text or list of tokens, or zeros if it has no known word.
+
+        One str gives one vector.
+        """
+        from w2vcli.vectors.analysis.documents import Embedder
+
+        try:
+            embedder = self._idle_embedders.pop()
+        except IndexError:
+            embedder = Embedder(self._model)
+        vectors = embedder.embed(self._model, [texts] if isinstance(texts, str) else texts)
+        self._idle_embedders.append(embedder)
+        return vectors[0] if isinstance(texts, str) else vectors
+
+    @cached_property
+    def _idle_embedders(self) -> list["Embedder"]:
+        """Preparing one takes longer than embedding a short text. Each thread needs its own."""
+        return []
 
     def compare(self, other: "Vectors", *words: str, n: int = 20) -> "Comparison":
         """The n words whose meaning differs most in `other`, or else the given words."""

@@ -2,13 +2,14 @@
 
 import io
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.store.arrays import row_blocks, write_npy
+from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
 from w2vcli.store.formats.numbers import Block, format_rows
 from w2vcli.system.reading import plain_suffix, read_lines, reading
 
@@ -17,7 +18,27 @@ def write(file: IO[bytes], matrix: np.ndarray, file_format: str) -> None:
     if file_format == "npy":
         write_npy(file, matrix)
     else:
-        file.writelines(b"\n".join([*format_rows(rows, b"\t"), b""]) for rows in row_blocks(matrix))
+        _write_tsv(file, row_blocks(matrix))
+
+
+def write_growing(
+    file: IO[bytes], blocks: Iterable[np.ndarray], dim: int, file_format: str
+) -> None:
+    """A matrix whose number of rows is known only at its end. For npy, the file must seek."""
+    if file_format != "npy":
+        _write_tsv(file, blocks)
+        return
+    # NumPy pads the header, so that it is as long for any number of rows.
+    write_npy_header(file, np.dtype(np.float32), (rows := 0, dim))
+    for block in blocks:
+        file.write(block.data)
+        rows += len(block)
+    file.seek(0)
+    write_npy_header(file, np.dtype(np.float32), (rows, dim))
+
+
+def _write_tsv(file: IO[bytes], blocks: Iterable[np.ndarray]) -> None:
+    file.writelines(b"\n".join([*format_rows(rows, b"\t"), b""]) for rows in blocks)
 
 
 def read(path: Path, word_list: Path) -> Block:

@@ -1,0 +1,110 @@
+import json
+import pickle
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import call, listing, planted_text, write
+
+import w2vcli
+from w2vcli.vectors.analysis import documents
+
+TEXTS = ["A1, a2 a2!", "", "zz unknown", "b1 zz b2\tb3", "  ", "c1", ""]
+
+
+def by_the_formula(vectors, words):
+    shares = vectors.vocabulary.counts / vectors.vocabulary.counts.sum()
+    weights = documents.SMOOTHING / (documents.SMOOTHING + shares)
+    total = sum(weights[vectors.row(word)] * vectors[word] for word in words)
+    return total / np.linalg.norm(total)
+
+
+def test_row_i_is_the_weighted_mean_of_text_i(model, caplog):
+    vectors = w2vcli.load(model)
+    expected = np.zeros((7, 24))
+    for row, words in {0: "a1 a2 a2", 3: "b1 b2 b3", 5: "c1"}.items():
+        expected[row] = by_the_formula(vectors, words.split())
+    found = vectors.embed(TEXTS)
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert found.dtype == np.float32 and found.flags.writeable
+    assert "zeros: 4 of 7, the first in row 1" in caplog.text
+
+
+def test_a_text_has_one_vector_however_it_comes(model, monkeypatch):
+    vectors = w2vcli.load(model)
+    texts = planted_text(500).splitlines()
+    together = vectors.embed(texts)
+    monkeypatch.setattr(documents, "_NUMBERS_AT_ONCE", 24 * 7)  # so that texts span blocks
+    for form in (iter(texts), pd.Series(texts), [text.split() for text in texts]):
+        assert np.array_equal(vectors.embed(form), together)
+    with ThreadPoolExecutor(3) as pool:
+        assert np.array_equal(list(pool.map(vectors.embed, texts)), together)
+    assert np.array_equal(pickle.loads(pickle.dumps(vectors)).embed(texts), together)
+    assert np.array_equal(vectors.embed([None, texts[0].replace(" ", "\n\n")])[1], together[0])
+    assert vectors.embed([]).shape == (0, 24)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["c.txt", "c.csv", "c.jsonl", "folder --boundary file", "c.tsv --field Review"],
+)
+def test_each_source_gives_a_row_for_each_text(model, arguments):
+    write("c.txt", "\r\n".join([*TEXTS, ""]))
+    table = pd.DataFrame({"id": range(7), "text": [text.replace("\t", "\n") for text in TEXTS]})
+    table.to_csv("c.csv", index=False)
+    table.rename(columns={"text": "review"}).to_csv("c.tsv", sep="\t", index=False)
+    table.replace("", None).to_json("c.jsonl", orient="records", lines=True)
+    for number, text in enumerate(table.text):
+        write(f"folder/{number}.txt", text)
+    found = json.loads(call("embed", model, *arguments.split(), "-o", "d.npy", "--json").stdout)
+    assert np.array_equal(np.load("d.npy"), w2vcli.load(model).embed(TEXTS))
+    assert (found["texts"], found["empty"], found["known_words"]) == (7, 4, 7)
+
+
+def test_sessions_come_in_the_order_of_their_keys(model):
+    write("log.csv", "user,item\n10,a1\n9,b1\n10,a2\n")
+    done = call("embed", model, "log.csv", "--field=item", "--group-by=user", "-o", "-")
+    rows = np.loadtxt(done.stdout.splitlines(), np.float32, delimiter="\t")
+    assert np.array_equal(rows, w2vcli.load(model).embed(["b1", "a1 a2"]))
+
+
+def test_the_models_own_tokenizer_and_phrases_are_used():
+    text = planted_text(4000).replace("a1 ", "New York ")
+    vectors = w2vcli.train(write("c.txt", text), phrases=True, keep_case=True, epochs=1)
+    expected = by_the_formula(vectors, ["New_York", "b1"])
+    np.testing.assert_allclose(vectors.embed("New York, b1 B2."), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "row"),
+    [("the cat", "Cat!", 1), ("cat Cat", "Cat!", 1), ("sku:1 1", "sku:1", 0)],
+)
+def test_another_tools_words_show_how_to_read_a_text(words, text, row):
+    vectors = w2vcli.Vectors(words.split(), np.eye(2))
+    assert vectors.embed(text).tolist() == np.eye(2)[row].tolist()
+
+
+def test_with_no_counts_earlier_words_weigh_less():
+    first, last = w2vcli.Vectors("abcdefgh", np.eye(8)).embed("a h")[[0, 7]]
+    assert 0 < first < last / 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        ("c.tsv -o c.tsv", 1, "is an input"),
+        ("c.tsv -o m/vectors.npy", 1, "part of a model"),
+        ("c.tsv -o d.csv", 2, "ends in .npy or .tsv"),
+        ("c.tsv -o - --json", 2, "give -o a file name"),
+        ("c.tsv --field body -o d.npy", 1, "body"),
+        ("c.tsv -o d.npy", 1, "has a value that is not finite"),
+    ],
+)
+def test_a_mistake_leaves_no_file(model, arguments, code, message):
+    shutil.copytree(model, "m")
+    np.load("m/vectors.npy", "r+")[:] = np.nan
+    write("c.tsv", "id\ttext\n1\ta1\n")
+    assert message in call("embed", "m", *arguments.split(), code=code).stderr
+    assert listing() == ["c.tsv", "m"]

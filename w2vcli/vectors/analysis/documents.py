@@ -1,0 +1,136 @@
+"""A vector for each text: the weighted mean of its words' vectors, scaled to length 1."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from w2vcli.config import Settings
+from w2vcli.corpus.sources import Sentences, Source
+from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.texts import TextReader
+from w2vcli.corpus.tokenizer import tokenize
+from w2vcli.progress import Progress
+from w2vcli.store.arrays import checked_norms
+from w2vcli.store.folder import Model
+from w2vcli.store.tokenization import Tokenization
+from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.system.jit import kernel
+
+SMOOTHING = 3e-3  # a word with this share of the text has half the weight of a rare one
+_NUMBERS_AT_ONCE = 2**22
+_SAMPLED_WORDS, _KEPT_WHOLE = 1000, 0.9
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Counts:
+    """What `Embedder.blocks` has read so far."""
+
+    texts: int = 0
+    known_words: int = 0
+    empty: int = 0  # texts with no known word
+    first_empty_row: int | None = None
+
+    def add(self, sizes: np.ndarray) -> None:
+        """Count some more texts, given how many known words each has."""
+        if len(empty := np.flatnonzero(sizes == 0)) and not self.empty:
+            self.first_empty_row = self.texts + int(empty[0])
+        self.texts += len(sizes)
+        self.known_words += int(sizes.sum())
+        self.empty += len(empty)
+
+    def warn_of_empty_texts(self) -> None:
+        if self.empty:
+            log.warning(
+                "texts with no known word, whose rows are zeros: %s of %s, the first in row %s",
+                *(f"{count:,}" for count in (self.empty, self.texts, self.first_empty_row)),
+            )
+
+
+class Embedder:
+    """What can be prepared from a model's words. One thread may use it at a time."""
+
+    def __init__(self, model: Model) -> None:
+        tokenization = model.tokenization() or _likely_tokenization(model.vocabulary)
+        self._reader = TextReader(tokenization, model.vocabulary.words)
+        self._weights = word_weights(model.vocabulary)
+
+    def embed(self, model: Model, texts: Iterable[Any]) -> np.ndarray:
+        numbers, counts = bytearray(), Counts()  # which grows in place, unlike an array
+        for block in self.blocks(model, [Sentences(texts)], Settings(), counts):
+            numbers += block.data
+        counts.warn_of_empty_texts()
+        return np.frombuffer(numbers, np.float32).reshape(-1, model.matrix.shape[1])
+
+    def blocks(
+        self,
+        model: Model,
+        sources: list[Source],
+        settings: Settings,
+        counts: Counts,
+        progress: Progress | None = None,
+    ) -> Iterator[np.ndarray]:
+        """The texts' vectors in order, a few at a time."""
+        matrix = np.ascontiguousarray(model.matrix)
+        total, size = np.zeros(matrix.shape[1]), 0  # of the text that has not ended yet
+        step = _NUMBERS_AT_ONCE // len(total)
+        for rows in self._reader.rows(sources, settings, progress):
+            for start in range(0, len(rows), step):
+                part = rows[start : start + step]
+                sizes = np.empty(np.count_nonzero(part == BREAK), np.int64)
+                vectors = np.empty((len(sizes), len(total)), np.float32)
+                size = _add_up(part, matrix, self._weights, total, size, vectors, sizes)
+                if not np.isfinite(vectors).all():
+                    checked_norms(matrix, model.vocabulary.word)  # which names the damaged word
+                counts.add(sizes)
+                yield vectors
+
+
+def word_weights(vocabulary: Vocabulary) -> np.ndarray:
+    """Smooth inverse frequency (Arora, Liang and Ma 2017). With no counts, Zipf's law stands in."""
+    counts = vocabulary.counts if vocabulary.counts.any() else 1 / (vocabulary.ranks + 2.7)
+    return SMOOTHING / (SMOOTHING + counts / counts.sum())
+
+
+def _likely_tokenization(vocabulary: Vocabulary) -> Tokenization:
+    """Another tool's file has no tokenizer. Take the most thorough that leaves its words whole."""
+    words, usual = vocabulary.words[:_SAMPLED_WORDS], Tokenization.of(Settings())
+    for candidate in (usual, usual._replace(keep_case=True)):
+        if np.mean([tokenize(word, candidate) == [word] for word in words]) >= _KEPT_WHOLE:
+            return candidate
+    return usual._replace(tokenizer="whitespace")
+
+
+@kernel
+def _add_up(
+    rows: np.ndarray,
+    matrix: np.ndarray,
+    weights: np.ndarray,
+    total: np.ndarray,
+    size: int,
+    vectors: np.ndarray,
+    sizes: np.ndarray,
+) -> int:
+    """Add each row to `total`, and count it in `size`. A BREAK writes both out and clears them."""
+    text = 0
+    for row in rows:
+        if row != BREAK:
+            vector, weight = matrix[row], weights[row]
+            for i in range(len(total)):
+                total[i] += weight * vector[i]
+            size += 1
+            continue
+        squares = 0.0
+        for value in total:
+            squares += value * value
+        scale = 1 / np.sqrt(squares) if squares else 0.0
+        for i in range(len(total)):
+            vectors[text, i] = scale * total[i]
+            total[i] = 0
+        sizes[text], size = size, 0
+        text += 1
+    return size
