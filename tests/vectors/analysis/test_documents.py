@@ -63,6 +63,18 @@ def test_each_source_gives_a_row_for_each_text(model, arguments):
     assert (found["texts"], found["empty"], found["known_words"]) == (7, 4, 7)
 
 
+def test_rows_are_counted_as_pandas_counts_them(model):
+    for text in ("id,text\n,\n1,a1\n,\n\n3,b1\n,\n", 'text\na1\n\n""\nb1\n'):
+        call("embed", model, write("c.csv", text), "-o", "d.npy")
+        assert np.array_equal(np.load("d.npy"), w2vcli.load(model).embed(pd.read_csv("c.csv").text))
+
+
+@pytest.mark.parametrize("first", ["a1,a2", '"a1",a2'])
+def test_an_empty_list_has_its_row(model, first):
+    call("embed", model, write("c.csv", f"{first}\n\n,\nb1\n"), "--format=lists", "-o", "d.npy")
+    assert np.array_equal(np.load("d.npy"), w2vcli.load(model).embed(["a1 a2", "", "", "b1"]))
+
+
 def test_sessions_come_in_the_order_of_their_keys(model):
     write("log.csv", "user,item\n10,a1\n9,b1\n10,a2\n")
     done = call("embed", model, "log.csv", "--field=item", "--group-by=user", "-o", "-")

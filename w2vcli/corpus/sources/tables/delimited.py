@@ -32,11 +32,14 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
     reading.note(f"a table, of which the column {column} is read", document.name)
 
     header = layout.names if name and len(layout.names) > 1 else None
+    # pandas and R count a row of empty cells, and a user's labels come from them.
+    counts_empty_rows = reading.one_line_per_text and not reading.settings.group_by
+    drops_empty_rows = len(layout.names) > 1 and not counts_empty_rows
     rows.start(layout.skipped_lines, layout.separator, len(layout.names))
     for batch in rows.batches():
         if header in batch:  # files that were joined end to end
             batch = [row for row in batch if row != header]
-        if len(layout.names) > 1 and not all(row[places[0]].strip() for row in batch):
+        if drops_empty_rows and not all(row[places[0]].strip() for row in batch):
             batch = [row for row in batch if "".join(row).strip()]
         yield [[row[place] for row in batch] for place in places]
     if short := [line for width, line in rows.first_short.items() if width <= places[0]]:
@@ -55,7 +58,7 @@ def read_lists(document: Document, reading: Reading) -> Iterator[Columns]:
     reading.note(f"lists of items, parted by {separator!r}", document.name)
     rows.start(1 if declared_separator(sample) else 0, separator, None)
     for batch in rows.batches():
-        yield [[row for row in batch if "".join(row).strip()]]
+        yield [[row for row in batch if reading.one_line_per_text or "".join(row).strip()]]
 
 
 class _Rows:
