@@ -11,7 +11,6 @@ import numpy as np
 
 import w2vcli
 from benchmarks.measure import Cost
-from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.questions import Analogies, read_questions
 
 W2VCLI = [Path(sys.executable).with_name("w2vcli")]
@@ -65,9 +64,9 @@ class Bench:
         vectors, scores = w2vcli.load(model), []
         for test in map(read_questions, self.tests):
             if isinstance(test, Analogies):
-                scores.append(100 * (Evaluator(vectors, ANALOGY_CUT).score(test)["3cosadd"] or 0))
+                scores.append(100 * (vectors.evaluate(test.path, ANALOGY_CUT)["3cosadd"] or 0))
             else:
-                scores.append(Evaluator(vectors).score(test)["spearman"] or 0)
+                scores.append(vectors.evaluate(test.path)["spearman"] or 0)
         return scores
 
     def variant(self, name: str) -> Path:

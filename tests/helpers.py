@@ -72,3 +72,18 @@ def snapshot(folder):
 
 def listing(folder="."):
     return sorted(path.name for path in Path(folder).iterdir())
+
+
+INFLECTED_STEMS = [a + b for b in ("olt", "ump", "ark", "end", "ink") for a in "bmjpwslh"]
+ENDINGS = ("", "s", "ed", "ing")
+
+
+def inflected_vectors(without=(), noise=0.3):
+    """Each word is its stem's meaning plus its ending's. Rhyming stems have nothing in common."""
+    random = np.random.default_rng(0)
+    stems, endings = random.normal(size=(len(INFLECTED_STEMS), 32)), random.normal(size=(4, 32))
+    matrix = (stems[:, None] + endings / 2).reshape(-1, 32)
+    matrix += noise * random.normal(size=matrix.shape)
+    words = [stem + ending for stem in INFLECTED_STEMS for ending in ENDINGS]
+    kept = [row for row, word in enumerate(words) if word not in without]
+    return w2vcli.Vectors([words[row] for row in kept], matrix[kept])

@@ -4,7 +4,7 @@ from gensim.models import KeyedVectors
 from helpers import random_vectors, write
 
 from w2vcli import Vectors, W2VError
-from w2vcli.vectors.evaluation import Evaluator, check_coverage
+from w2vcli.vectors.evaluation import check_coverage
 from w2vcli.vectors.questions import read_questions
 
 
@@ -31,7 +31,7 @@ def test_analogies_score_as_in_gensim(both, limit):
         ]
     path = write("q.txt", "\n".join([*lines, "w1 w2 w3 unknown"]))
     expected, sections = theirs.evaluate_word_analogies(str(path), restrict_vocab=limit)
-    found = Evaluator(ours, limit).score(read_questions(path))
+    found = ours.evaluate(path, limit)
     assert 0.3 < found["3cosadd"] == pytest.approx(expected)
     for ours_, theirs_ in zip([*found["sections"].values(), found], sections, strict=True):
         assert ours_["covered"] == len(theirs_["correct"]) + len(theirs_["incorrect"])
@@ -43,7 +43,7 @@ def test_3cosmul_answers_as_gensim_does(both):
     ours, theirs = both
     triples = [(f"w{n}", f"w{n + 1}", f"w{n + 2}") for n in range(100, 200)]
     lines = [f"{a} {b} {c} {theirs.most_similar_cosmul([b, c], [a])[0][0]}" for a, b, c in triples]
-    found = Evaluator(ours).score(read_questions(write("q.txt", "\n".join(lines))))
+    found = ours.evaluate(write("q.txt", "\n".join(lines)))
     assert found["3cosmul"] == 1 > found["3cosadd"]
 
 
@@ -62,7 +62,7 @@ def test_word_pairs_score_as_in_gensim(both, header, row):
     plain = write("plain.tsv", "".join("{}\t{}\t{}.5\n".format(*pair) for pair in pairs))
     pearson, spearman, unknown = theirs.evaluate_word_pairs(str(plain))
     path = write("pairs", header + "".join(row.format(*pair) for pair in pairs))
-    found = Evaluator(ours).score(read_questions(path))
+    found = ours.evaluate(path)
     assert (found["pearson"], found["spearman"]) == pytest.approx(
         (pearson[0], spearman[0]), abs=1e-5
     )

@@ -14,7 +14,7 @@ from w2vcli.errors import SettingsError, W2VError, printable
 from w2vcli.version import __version__
 
 COMMANDS = [
-    *("build-vocab", "train", "similar", "export", "predict", "evaluate"),
+    *("build-vocab", "train", "similar", "similarity", "vector", "export", "predict", "evaluate"),
     *("embed", "compare", "cluster", "plot", "info"),
 ]
 

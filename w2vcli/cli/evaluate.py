@@ -3,9 +3,11 @@ from typing import Any
 
 import click
 
-from w2vcli import load
+from w2vcli.cli.asking import guess_option, report_guesses
 from w2vcli.cli.output import COUNT, PATH, json_option, model_argument, print_json, print_rows
 from w2vcli.errors import W2VError
+from w2vcli.store.folder import open_model
+from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.evaluation import DEFAULT_LIMIT, Evaluator
 from w2vcli.vectors.questions import read_questions
 
@@ -22,8 +24,11 @@ _MEASURES = ("3cosadd", "3cosmul", "spearman", "pearson")
     show_default=True,
     help="Use only this many of the most frequent words.",
 )
+@guess_option
 @json_option
-def command(model: Path, eval_files: tuple[Path, ...], limit: int, as_json: bool) -> None:
+def command(
+    model: Path, eval_files: tuple[Path, ...], limit: int, guess: bool, as_json: bool
+) -> None:
     """Score vectors on analogies and word pairs.
 
     A FILE has lines of `a b c d` (a is to b as c is to d), or of `word word score`.
@@ -33,13 +38,15 @@ def command(model: Path, eval_files: tuple[Path, ...], limit: int, as_json: bool
       w2vcli evaluate model questions-words.txt wordsim353.tsv
     """
     questions = [read_questions(path) for path in eval_files]
-    evaluator = Evaluator(load(model), limit)
+    opened = open_model(model)
+    evaluator = Evaluator(opened, limit, Vectors.of(opened).guesses if guess else None)
     results, failures = [], []
     for test in questions:
         try:
             results.append(evaluator.score(test))
         except W2VError as error:  # the other files still get their scores
             failures.append(str(error))
+    report_guesses({w: s for result in results for w, s in result.get("guessed", {}).items()})
     if results:
         (print_json if as_json else _print_table)(results)
     if failures:

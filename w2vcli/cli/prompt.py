@@ -10,7 +10,7 @@ import click
 from w2vcli.cli.output import print_message
 from w2vcli.errors import W2VError
 from w2vcli.vectors.embeddings import Vectors
-from w2vcli.vectors.expressions import Terms, parse_line
+from w2vcli.vectors.expressions import Sum, parse_line
 
 _MOST_COMPLETIONS = 100
 _GREETING = "Type a word, or a sum such as king - man + woman. :help says more, and :quit ends."
@@ -24,7 +24,7 @@ Tab completes a word, and the arrow keys bring back earlier lines."""
 _COUNT = re.compile(r"(?<!\S)-n\s*(\d{1,9})(?!\S)")
 
 
-def prompt(vectors: Vectors, answer: Callable[[Terms, int], None], n: int) -> None:
+def prompt(vectors: Vectors, answer: Callable[[Sum, int], None], n: int) -> None:
     """Answer each line with its n nearest words, until the user leaves."""
     _complete_from(vectors)
     print_message(_GREETING)

@@ -1,12 +1,15 @@
 import itertools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
+import numpy as np
 
 from w2vcli import load
+from w2vcli.cli.asking import Asking, batches, guess_option
 from w2vcli.cli.output import (
     COUNT,
     PATH,
@@ -17,13 +20,10 @@ from w2vcli.cli.output import (
     print_rows,
     typed_word,
 )
-from w2vcli.errors import SettingsError, W2VError
-from w2vcli.system.reading import read_lines
-from w2vcli.vectors.embeddings import Neighbour, Vectors
-from w2vcli.vectors.expressions import Terms, parse_arguments, parse_line
-from w2vcli.vectors.search import Query
-
-_QUERIES_AT_ONCE = 1024
+from w2vcli.errors import SettingsError, UnknownWordError, W2VError
+from w2vcli.vectors.embeddings import Vectors, queries_at_once
+from w2vcli.vectors.expressions import Sum, parse_arguments, parse_line
+from w2vcli.vectors.search import Answers, Query
 
 
 class _Similar(click.Command):
@@ -53,6 +53,8 @@ class _Similar(click.Command):
 @click.option("-n", type=COUNT, default=10, show_default=True, help="How many words to list.")
 @click.option("--limit", type=COUNT, help="Search only this many of the most frequent words.")
 @click.option("--batch", type=PATH, help="Answer each line of this file, or of - (standard input).")
+@click.option("--all", "every_word", is_flag=True, help="List the neighbours of every word.")
+@guess_option
 @json_option
 def command(
     model: Path,
@@ -61,6 +63,8 @@ def command(
     n: int,
     limit: int | None,
     batch: Path | None,
+    every_word: bool,
+    guess: bool,
     as_json: bool,
 ) -> None:
     """List the words nearest to the sum of some words.
@@ -73,56 +77,93 @@ def command(
       w2vcli similar model paris
       w2vcli similar model king woman --minus man
       w2vcli similar model "king - man + woman"
+      w2vcli similar model --all > neighbours.tsv
     """
-    if batch and (words or minus):
-        raise SettingsError("give words or --batch, not both")
-    if not (batch or words or minus or sys.stdin.isatty()):
+    ways = [bool(words or minus), bool(batch), every_word]
+    if sum(ways) > 1:
+        raise SettingsError("give words, --batch or --all, and only one of them")
+    if not (any(ways) or sys.stdin.isatty()):
         raise SettingsError("name a word, or pass --batch - to read queries from standard input")
-    vectors = load(model)
+    asking = Asking(vectors := load(model), guess)
 
-    def answer(terms: Terms, n: int = n) -> None:
-        neighbours = vectors.similar(*terms.added, minus=terms.taken, n=n, limit=limit)
-        if as_json:
-            print_json(_records(neighbours))
-        else:
+    def answer(asked: Sum, n: int = n) -> None:
+        asking.prepare(asked.words)
+        try:
+            neighbours = vectors.search([_query(asking, asked)], n, limit)[0]
+        except UnknownWordError as error:
+            raise W2VError(asking.explain(error)) from None
+        if not as_json:
             print_rows([(word, f"{score:.4f}") for word, score in neighbours])
+        elif guess:
+            print_json({"neighbours": _records(neighbours), **asking.guessed(asked.words)})
+        else:
+            print_json(_records(neighbours))
 
-    if batch:
-        _answer_batch(vectors, batch, n, limit, as_json)
+    if every_word:
+        _answer_all(vectors, n, limit, as_json)
+    elif batch:
+        _answer_batch(asking, batch, n, limit, as_json)
     elif words or minus:
         added, taken = parse_arguments(words, vectors)
-        answer(Terms(added, [*taken, *minus]))
+        answer(Sum(added, [*taken, *minus]))
     else:
         from w2vcli.cli.prompt import prompt
 
         prompt(vectors, answer, n)
 
 
-def _records(neighbours: list[Neighbour]) -> list[dict[str, str | float]]:
-    return [{"word": word, "score": round(score, 6)} for word, score in neighbours]
+def _query(asking: Asking, asked: Sum) -> Query:
+    return asking.vectors.query(map(asking.term, asked.added), map(asking.term, asked.taken))
 
 
-def _answer_batch(vectors: Vectors, path: Path, n: int, limit: int | None, as_json: bool) -> None:
-    failures = 0
+def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> None:
+    if zeros := int((vectors.norms[:limit] == 0).sum()):
+        print_message(f"left out {zeros:,} words whose vectors are 0")
+    for words, queries in vectors.own_queries(n, limit):
+        _print_many(vectors, words, vectors.search_rows(queries, n, limit), as_json)
 
-    def queries() -> Iterator[tuple[str, Query]]:
-        nonlocal failures
-        for number, line in enumerate(read_lines(path), 1):
+
+def _answer_batch(asking: Asking, path: Path, n: int, limit: int | None, as_json: bool) -> None:
+    vectors = asking.vectors
+    for first_line, lines in batches(path, queries_at_once(n)):
+        sums = []
+        for number, line in enumerate(lines, first_line):
             try:
                 if line := line.strip(" \t"):
-                    yield line, vectors.query(*parse_line(line, vectors))
+                    sums.append((number, line, parse_line(line, vectors)))
             except W2VError as error:
-                # Looking for close spellings is slow, so only the first few failures get them.
-                print_message(f"line {number}: {error if failures < 5 else error.args[0]}")
-                failures += 1
-
-    pending = queries()
-    while block := list(itertools.islice(pending, max(1, min(_QUERIES_AT_ONCE, 2**20 // n)))):
-        answers = vectors.search([query for _, query in block], n, limit)
-        for (line, _), neighbours in zip(block, answers, strict=True):
-            if as_json:
-                print_json({"query": line, "neighbours": _records(neighbours)})
+                asking.fail(error, number)
+        asking.prepare(word for _, _, asked in sums for word in asked.words)
+        answered, queries, notes = [], [], []
+        for number, line, asked in sums:
+            try:
+                queries.append(_query(asking, asked))
+            except W2VError as error:
+                asking.fail(error, number)
             else:
-                print_rows([(line, word, f"{score:.4f}") for word, score in neighbours])
-    if failures:
-        raise W2VError(f"{failures:,} of the queries had no answer")
+                answered.append(line)
+                notes.append(asking.guessed(asked.words))
+        _print_many(vectors, answered, vectors.search_rows(queries, n, limit), as_json, notes)
+    asking.finish("queries")
+
+
+def _print_many(
+    vectors: Vectors,
+    queries: list[str],
+    found: Answers,
+    as_json: bool,
+    notes: Sequence[dict[str, Any]] = (),
+) -> None:
+    words, scores = vectors.vocabulary.words_at(found.rows), found.cosines.tolist()
+    if as_json:
+        records = iter(_records(zip(words, scores, strict=True)))
+        for query, size, note in itertools.zip_longest(queries, found.sizes.tolist(), notes):
+            own = list(itertools.islice(records, size))
+            print_json({"query": query, "neighbours": own, **(note or {})})
+    else:
+        repeated = np.repeat(np.array(queries, object), found.sizes).tolist()
+        print_rows(list(zip(repeated, words, map("{:.4f}".format, scores), strict=True)))
+
+
+def _records(neighbours: Iterable[tuple[str, float]]) -> list[dict[str, str | float]]:
+    return [{"word": word, "score": round(score, 6)} for word, score in neighbours]

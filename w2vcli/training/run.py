@@ -25,8 +25,7 @@ from w2vcli.training.resolving import Circumstances, resolve
 from w2vcli.training.result import Result
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.warm_start import WarmStart
-from w2vcli.vectors.embeddings import Vectors
-from w2vcli.vectors.evaluation import Evaluator
+from w2vcli.vectors.evaluation import Evaluator, check_coverage
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
 from w2vcli.word2vec.parameters import start
 from w2vcli.word2vec.train import make_loss
@@ -109,6 +108,7 @@ class _Run:
     def train(
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:
+        check_coverage(self.corpus.vocabulary, questions)
         settings, cursor = self.settings, self.cursor
         schedule = Schedule(cursor.chunks, settings.epochs, settings.lr, settings.seed)
         scores = (lambda: self._scores(questions)) if questions else None
@@ -142,7 +142,7 @@ class _Run:
             checkpoints.save_or_warn(self.cursor)
 
     def _scores(self, questions: list[Analogies | Pairs]) -> dict[str, Any]:
-        evaluator = Evaluator(Vectors.of(self.result.in_memory()))
+        evaluator = Evaluator(self.result.in_memory())
         return {"scores": [evaluator.score(each) | {"sections": {}} for each in questions]}
 
     def publish(self) -> Model:

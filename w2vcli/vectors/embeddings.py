@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # each is imported when it is used, so that one query waits f
 
     from w2vcli.vectors.analysis.comparison import Comparison
     from w2vcli.vectors.analysis.documents import Embedder
+    from w2vcli.vectors.spelling.guessing import Guesser
 
 Term = str | np.ndarray  # a word, or a vector
 Terms = Term | Iterable[Term]
@@ -33,6 +34,11 @@ _NO_FILE = Path(os.devnull)
 class Neighbour(NamedTuple):
     word: str
     score: float
+
+
+class Guess(NamedTuple):
+    vector: np.ndarray
+    sources: list[str]  # the known words that weigh most in it, heaviest first
 
 
 class Vectors:
@@ -144,10 +150,40 @@ class Vectors:
 
         raise UnknownWordError(f"{word!r} is not in the vocabulary", suggest)
 
+    def vector(self, term: Term) -> np.ndarray:
+        """A word's vector, or the given one, checked."""
+        return self._resolve(term)[0]
+
+    def guess(self, words: str | Iterable[str]) -> np.ndarray:
+        """As `vectors[words]`, but an unknown word gets a vector from the words spelt like it."""
+        listed = [words] if isinstance(words, str) else list(words)
+        guesses = self.guesses(listed)
+        for word in listed:
+            if word not in guesses and word not in self:
+                raise UnknownWordError(f"{word!r} is not in the vocabulary, or like any word in it")
+        found = [guesses[word].vector if word in guesses else self[word] for word in listed]
+        return found[0] if isinstance(words, str) else np.array(found).reshape(-1, self.dim)
+
+    def guesses(self, words: Iterable[str]) -> dict[str, Guess]:
+        """The unknown ones among these words that can be guessed, each with its sources."""
+        if not (unknown := [word for word in dict.fromkeys(words) if self.find(word) is None]):
+            return {}
+        found = self._guesser.guess(unknown, self._model.matrix)
+        return {
+            word: Guess(vector, [self.words[row] for row in rows]) for word, vector, rows in found
+        }
+
+    @cached_property
+    def _guesser(self) -> "Guesser":
+        from w2vcli.vectors.spelling.guessing import Guesser
+
+        checked_norms(self._model.matrix, self.vocabulary.word)
+        return Guesser(self.words)
+
     def similarity(self, first: Term, second: Term) -> float:
         """The cosine of two words or vectors. It is 0 if either is all zeros."""
-        a, b = unit_rows(np.stack([self._resolve(first)[0], self._resolve(second)[0]]))
-        return min(1.0, max(-1.0, float(a @ b)))
+        a, b = (self.vector(term).astype(np.float64) for term in (first, second))
+        return min(1.0, max(-1.0, float(a @ b) / (math.sqrt((a @ a) * (b @ b)) or 1)))
 
     def similar(
         self, *words: Terms, minus: Terms = (), n: int = 10, limit: int | None = None
@@ -221,12 +257,15 @@ class Vectors:
             queries = list(map(Query, directions, rows[:, None].tolist()))
             yield self.vocabulary.words_at(rows), queries
 
-    def evaluate(self, path: str | os.PathLike[str], limit: int | None = None) -> dict[str, Any]:
+    def evaluate(
+        self, path: str | os.PathLike[str], limit: int | None = None, guess: bool = False
+    ) -> dict[str, Any]:
         """The scores on a file of analogies or word pairs, as `w2vcli evaluate --json` has them."""
         from w2vcli.vectors.evaluation import Evaluator
         from w2vcli.vectors.questions import read_questions
 
-        return Evaluator(self, limit).score(read_questions(Path(path)))
+        evaluator = Evaluator(self._model, limit, self.guesses if guess else None)
+        return evaluator.score(read_questions(Path(path)))
 
     def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
         """A row of length 1 for each text or list of tokens, or zeros if it has no known word.

@@ -3,17 +3,20 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import checked_norms, unit_rows
+from w2vcli.store.folder import Model
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.threads import in_threads
-from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.questions import Analogies, Pairs
+
+# From some words to those that could be guessed, each with its vector and its sources.
+Guessing = Callable[[Iterable[str]], Mapping[str, tuple[np.ndarray, list[str]]]]
 
 DEFAULT_LIMIT = 300_000
 # For 3CosAdd and 3CosMul: how to take in a cosine, how to take one out, the worst one, and epsilon.
@@ -81,26 +84,49 @@ def _covered(
 class Evaluator:
     """Scores against the first `limit` words."""
 
-    def __init__(self, vectors: Vectors, limit: int | None = None) -> None:
+    def __init__(
+        self, model: Model, limit: int | None = None, guess: Guessing | None = None
+    ) -> None:
         if (limit := DEFAULT_LIMIT if limit is None else limit) < 1:
             raise W2VError(f"limit must be 1 or more, not {limit}")
-        self._matrix = vectors.matrix[:limit]
-        checked_norms(self._matrix, vectors.vocabulary.word)
-        self._spellings = _Spellings(vectors.vocabulary, limit)
+        self._matrix = model.matrix[:limit]
+        checked_norms(self._matrix, model.vocabulary.word)
+        self._spellings = _Spellings(model.vocabulary, limit)
+        self._guessing = guess
+        self._guessed = self._matrix[:0]  # the rows that follow those of the matrix
 
     def score(self, test: Analogies | Pairs) -> dict[str, Any]:
         words = self._spellings.words_of(test)
         rows = self._spellings.rows_of(words)
+        guessed = {"guessed": self._guess(self._guessing, words, rows)} if self._guessing else {}
         covered = _covered(test, self._spellings, words, rows)
         if isinstance(test, Analogies):
             scores = self._analogies(test, rows, covered)
         else:
             scores = self._pairs(test, rows, covered)
-        return {"file": str(test.path), "limit": len(self._matrix)} | scores
+        return {"file": str(test.path), "limit": len(self._matrix)} | scores | guessed
+
+    def _guess(
+        self, guess: Guessing, words: list[list[str]], rows: np.ndarray
+    ) -> dict[str, list[str]]:
+        """Give rows to unknown words. An analogy's fourth gets none, as no search can find it."""
+        unknown = [(q, n, words[q][n]) for q, n in np.argwhere(rows[:, :3] < 0).tolist()]
+        guesses = guess(word for _, _, word in unknown)
+        added = {word: row for row, word in enumerate(guesses, len(self._matrix))}
+        for question, place, word in unknown:
+            rows[question, place] = added.get(word, -1)
+        self._guessed = np.array([vector for vector, _ in guesses.values()], np.float32)
+        return {word: sources for word, (_, sources) in guesses.items()}
+
+    def _units(self, rows: np.ndarray) -> np.ndarray:
+        vectors = self._matrix[np.minimum(rows, len(self._matrix) - 1)]
+        if (is_guess := rows >= len(self._matrix)).any():
+            vectors[is_guess] = self._guessed[rows[is_guess] - len(self._matrix)]
+        return unit_rows(vectors)
 
     def _pairs(self, test: Pairs, rows: np.ndarray, known: np.ndarray) -> dict[str, Any]:
         scores = {"kind": "pairs", "questions": len(rows), "covered": int(known.sum())}
-        first, second = (unit_rows(self._matrix[side]) for side in rows[known].T)
+        first, second = map(self._units, rows[known].T)
         ours, theirs = (first * second).sum(axis=1), np.array([p[2] for p in test.pairs])[known]
         return scores | {
             "spearman": _correlation(_ranks(ours), _ranks(theirs)),
@@ -138,8 +164,8 @@ class Evaluator:
         for index, (a, b, _) in enumerate(asked.tolist()):
             groups[a, b].append(index)
         work = [(a, b, np.array(group), asked[group, 2]) for (a, b), group in groups.items()]
-        directions = unit_rows(self._matrix[words])
-        own_spellings = self._spellings.first[words]
+        directions = self._units(words)
+        own_spellings = np.append(self._spellings.first, -1).take(words, mode="clip")
         step = max(64, min(2**13, 2**23 // len(words)))
 
         def best_in_block(start: int) -> tuple[np.ndarray, np.ndarray]:

@@ -11,26 +11,30 @@ _SIGNS = ("+", "-")
 _DASHES = "\u2212\u2013\u2014"  # what a word processor makes of a minus sign
 
 
-class Terms(NamedTuple):
+class Sum(NamedTuple):
     added: list[str]
     taken: list[str]
 
+    @property
+    def words(self) -> list[str]:
+        return self.added + self.taken
 
-def parse_line(line: str, vectors: Vectors) -> Terms:
+
+def parse_line(line: str, vectors: Vectors) -> Sum:
     """A sign stands alone or starts a word, so `e-mail` and `c++` are words.
 
     The words between two signs are one phrase if the vocabulary has it, and else are added up.
     An item's name is never split, as `oat milk` is not `oat` and `milk`.
     """
     if (line := line.strip(" \t\r\n")) in vectors:
-        return Terms([line], [])
+        return Sum([line], [])
     runs: list[tuple[str, list[str]]] = [("+", [])]
     for part in _parts(line, vectors):
         if part in _SIGNS:
             runs.append((part, []))
         else:
             runs[-1][1].append(part)
-    terms = Terms([], [])
+    terms = Sum([], [])
     for sign, words in runs:
         side, phrase = terms.added if sign == "+" else terms.taken, " ".join(words)
         is_one = len(words) > 1 and (vectors.holds_named_items or phrase in vectors)
@@ -40,11 +44,11 @@ def parse_line(line: str, vectors: Vectors) -> Terms:
     return terms
 
 
-def parse_arguments(arguments: Sequence[str], vectors: Vectors) -> Terms:
+def parse_arguments(arguments: Sequence[str], vectors: Vectors) -> Sum:
     """Each argument is a word, a phrase or a whole sum. A sum may also be left unquoted."""
     if len(arguments) > 1 and any(argument in (*_SIGNS, *_DASHES) for argument in arguments):
         return parse_line(" ".join(arguments), vectors)
-    terms = Terms([], [])
+    terms = Sum([], [])
     for argument in arguments:
         is_sum = len(argument.split()) > 1 and any(p in _SIGNS for p in _parts(argument, vectors))
         added, taken = parse_line(argument, vectors) if is_sum else ([argument], [])

@@ -36,6 +36,7 @@ def find_separator(lines: Sequence[str], least_cells: int) -> str:
     sample = [line for line in lines if line.strip() and not line.startswith(("#", ":"))][:_SAMPLE]
 
     def fits(line: str, separator: str) -> bool:
+        line = re.sub(r"(\s\d+),(\d+)(?!\S)", r"\1.\2", line)  # a decimal comma parts nothing
         return separator in line and len(list(filter(None, _cells(line, separator)))) >= least_cells
 
     fitting = [sum(fits(line, separator) for line in sample) for separator in _SEPARATORS]
@@ -87,14 +88,14 @@ class Layout:
     """What each column holds, and which row calls some of them `word1`, `Word 2` and the like."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        top = min(len(rows) // 2, _SAMPLE)
-        self._sample = sample = rows[top : top + _SAMPLE]  # well below any title and header
+        self.header, self.titled = _find_header(rows[:_SAMPLE])
+        below = self.below_titles(rows) or rows
+        top = min(len(below) // 2, _SAMPLE)
+        self._sample = sample = below[top : top + _SAMPLE]  # well below a header of other names
         columns = range(max(len(row.cells) for row in sample))
         self.filled = [n for n in columns if 2 * sum(map(bool, self._cells(n))) >= len(sample)]
         self.numeric = [n for n in self.filled if self._holds_numbers(n)]
         self.text = [n for n in self.filled if n not in self.numeric]
-        self.header = next(filter(self._titled, rows[: max(top, 1)]), None)
-        self.titled = self._titled(self.header) if self.header else []
 
     def has_fractions(self, column: int) -> bool:
         return any((number(cell) or 0) % 1 for cell in self._cells(column))
@@ -118,17 +119,52 @@ class Layout:
         cells = self._cells(column)
         return sum(number(cell) is not None for cell in cells) >= max(1, sum(map(is_title, cells)))
 
-    def _titled(self, row: Row) -> list[int]:
-        """The columns that a row names as those of words, in the order of their names."""
-        names = [cell.lower() for cell in row.cells]
-        if list(filter(None, names)) in _OTHER_HEADERS and row not in self._sample:
-            return [n for n, name in enumerate(names) if name]
+
+def _find_header(rows: Sequence[Row]) -> tuple[Row | None, list[int]]:
+    """The row that names the columns of words, and those columns in the order of their names."""
+    for place, row in enumerate(rows):
+        names, below = [cell.lower() for cell in row.cells], rows[place + 1 :]
+        if any(len(above.filled) == len(row.filled) for above in rows[:place]):
+            break  # the table has begun
+        if list(filter(None, names)) in _OTHER_HEADERS and below:
+            return row, [n for n, name in enumerate(names) if name]
         columns = [n for n, name in enumerate(names) if _WORD_TITLE.fullmatch(name)]
-        if len(columns) < 2:
-            return []
-        # Items may really be called item1 and item2.
-        alike = re.compile(re.escape(names[columns[0]][:-1]) + r"\d+", re.IGNORECASE)
-        below = [other for other in self._sample if other != row and other.cells != row.cells]
-        if any(alike.fullmatch(other.cell(columns[0])) for other in below):
-            return []
-        return sorted(columns, key=lambda n: names[n][-1])
+        if len(columns) > 1:
+            alike = re.compile(re.escape(names[columns[0]][:-1]) + r"\d+", re.IGNORECASE)
+            others = (other.cell(columns[0]) for other in below if other.cells != row.cells)
+            if not any(map(alike.fullmatch, others)):  # items may really be called item1 and item2
+                return row, sorted(columns, key=lambda n: names[n][-1])
+    return None, []
+
+
+class PairReader:
+    """Pairs of words from lines that come a few at a time. The first lines set the layout."""
+
+    def __init__(self) -> None:
+        self._separator, self._columns, self._has_other_columns = "", [0, 1], False
+
+    def read(self, lines: Sequence[str], first_line: int) -> list[tuple[int, list[str]]]:
+        """Each row's line and its words, of which a faulty row has more or fewer than two."""
+        separator = self._separator or find_separator(lines, 2)
+        rows: Sequence[Row] = [
+            row
+            for row in split_rows(lines, separator, first_line)
+            if not re.match(r"#( |$)", row.filled[0])
+        ]
+        if not self._separator and any(len(row.filled) > 1 for row in rows):
+            layout = Layout(rows)
+            self._separator, self._columns = separator, layout.pair_columns()
+            if layout.header:
+                rows = layout.below_titles(rows)
+            elif scores := [n for n in layout.numeric if n > max(self._columns)]:
+                rows = rows[is_title(rows[0].cell(scores[0])) :]
+            self._has_other_columns = len(layout.filled) > 2 and bool(
+                layout.header or layout.numeric or separator != " "
+            )
+        return [(row.line, self._words(row)) for row in rows]
+
+    def _words(self, row: Row) -> list[str]:
+        if self._has_other_columns:
+            return list(filter(None, map(row.cell, self._columns)))
+        # With no other columns, a third word may be part of a phrase, and is never dropped.
+        return row.filled if len(row.filled) > 1 else row.filled[0].split()

@@ -1,0 +1,132 @@
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from helpers import random_vectors, snapshot
+
+import w2vcli
+from w2vcli import UnknownWordError, Vectors, W2VError
+
+WORDS = [f"w{n}" for n in range(50)]
+
+
+@pytest.fixture
+def both():
+    ours, theirs = random_vectors(WORDS), KeyedVectors(8)
+    theirs.add_vectors(WORDS, ours.matrix)
+    return ours, theirs
+
+
+def assert_same(ours, theirs):
+    assert [word for word, _ in ours] == [word for word, _ in theirs]
+    assert [s for _, s in ours] == pytest.approx([s for _, s in theirs], abs=1e-6)
+
+
+def test_lists_and_vectors_are_answered_as_in_gensim(both):
+    ours, theirs = both
+    assert np.array_equal(ours[["w3", "w1"]], theirs[["w3", "w1"]])
+    assert ours[[]].shape == (0, 8)
+    assert ours.similarity("w1", "w2") == pytest.approx(theirs.similarity("w1", "w2"))
+    expected = theirs.most_similar(["w1", "w2"], ["w3"])
+    assert_same(ours.similar(["w1", "w2"], minus=["w3"]), expected)
+    assert_same(ours.similar(np.array(["w1", "w2"]), minus="w3"), expected)
+    vector = ours["w1"] + ours["w2"]
+    for given in (vector, vector.tolist(), vector[None], [vector]):
+        assert_same(ours.similar(given), theirs.similar_by_vector(vector))
+
+
+@pytest.mark.parametrize("limit", [None, 7])
+def test_all_neighbours_agree_with_single_queries(limit):
+    vectors = random_vectors([f"w{n}" for n in range(600)])  # enough to be shared among threads
+    vectors.matrix[3] = 0
+    found = dict(vectors.similar_all(5, limit))
+    assert list(found) == [word for word in vectors.words[:limit] if word != "w3"]
+    for word in list(found)[::5]:
+        assert_same(found[word], vectors.similar(word, n=5, limit=limit))
+
+
+@pytest.mark.parametrize(
+    ("words", "matrix", "message"),
+    [
+        (["a", "b"], [[1, 2]], r"each of the 2 words, but its shape is \(1, 2\)"),
+        (["a", "b"], [1, 2], "its shape is"),
+        ([], np.zeros((0, 2)), "its shape is"),
+        (["a", "a"], [[1], [2]], "'a' is in the words more than once"),
+        (["a", 7], [[1], [2]], "7 is not"),
+        (["a\nb"], [[1]], "of one line"),
+        (["a", "b"], [[1], [np.nan]], "'b' has a value that is not finite"),
+    ],
+)
+def test_bad_words_or_matrix(words, matrix, message):
+    with pytest.raises(W2VError, match=message):
+        Vectors(words, matrix)
+
+
+def test_bad_questions(both):
+    with pytest.raises(W2VError, match="must be 8 finite numbers"):
+        both[0].similar(np.ones(3))
+    with pytest.raises(TypeError, match="a word is a str"):
+        both[0][7]
+    assert 7 not in both[0]
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.npy", "v.csv"])
+def test_saved_vectors_read_back(both, name):
+    both[0].save(name)
+    assert w2vcli.load(name).words == WORDS
+    assert np.array_equal(w2vcli.load(name).matrix, both[0].matrix)
+
+
+def test_a_saved_folder_keeps_the_spelling_rules_and_spares_its_source(model):
+    shutil.copytree(model, "m")
+    vectors = w2vcli.load("m")
+    with pytest.raises(W2VError, match="is an input"):
+        vectors.save("m", "model")
+    shutil.rmtree("m")
+    pickle.loads(pickle.dumps(vectors)).save("copy", "model")
+    assert "A1" in vectors and "A1" in w2vcli.load(Path("copy"))
+
+
+def test_changes_to_the_matrix_show_in_answers_and_not_in_the_file(model):
+    before, vectors = snapshot(model), w2vcli.load(model)
+    for scale in (100, 0.01):
+        vectors.similar("a1")
+        vectors.matrix[vectors.words.index("b1")] = scale * vectors["a1"]
+        assert vectors.similar("a1", n=1) == [("b1", pytest.approx(1))]
+    assert snapshot(model) == before
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "typed", "word"),
+    [
+        ("words", "PARIS", "paris"),
+        ("words", "New  York", "new_york"),
+        ("words", "Cafe\u0301", "café"),
+        ("words", "don\u2019t", "don't"),
+        ("whitespace", " Oat Milk", "Oat_Milk"),
+        (None, "cafe\u0301", "café"),
+    ],
+)
+def test_case_unicode_form_and_spaces_may_differ(tokenizer, typed, word):
+    assert random_vectors(["c", word], tokenizer).find(typed) == 1
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "typed", "suggested"),
+    [
+        ("words", "C++", "c"),
+        ("words", "(paris)", "paris"),
+        ("words", "#paris", "paris"),
+        ("words", "new, york", "new_york"),
+        ("whitespace", "oat milk", "Oat_Milk"),
+        (None, "Paris", "paris"),
+    ],
+)
+def test_a_query_never_answers_for_another_word(tokenizer, typed, suggested):
+    vectors = random_vectors(["c", "paris", "new_york", "Oat_Milk"], tokenizer)
+    assert typed not in vectors
+    with pytest.raises(UnknownWordError, match=f"did you mean '{suggested}'"):
+        vectors.similar(typed)
