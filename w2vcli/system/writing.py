@@ -3,10 +3,8 @@
 import contextlib
 import errno
 import os
-import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -92,6 +90,8 @@ def scratch_place(near: Path | None) -> tuple[Path, str]:
 
     It is TMPDIR if that is set, else `near` the output, as /tmp is often memory.
     """
+    import tempfile  # late, like shutil below, as every query imports this module
+
     folder = Path(os.environ.get("TMPDIR") or near or tempfile.gettempdir())
     return folder, f"a scratch file in {folder} (set TMPDIR to put it elsewhere)"
 
@@ -101,6 +101,8 @@ def scratch_file(
     near: Path | None, chunks: Iterable[bytes | memoryview] = ()
 ) -> Iterator[IO[bytes]]:
     """A nameless file that holds these chunks. It cannot outlive the process."""
+    import tempfile
+
     folder, what = scratch_place(near)
     with write_errors(what):
         file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
@@ -164,6 +166,8 @@ def _replace(old: Path, new: Path) -> None:
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise
+        import shutil
+
         shutil.copyfile(new, old)  # a file that is mounted into a container can only be refilled
 
 
