@@ -4,6 +4,7 @@ import json
 import sys
 import time
 
+import numpy as np
 from gensim.models import KeyedVectors, Phrases, Word2Vec
 from gensim.models.word2vec import LineSentence
 
@@ -47,6 +48,20 @@ def similar(model: str, *words: str) -> None:
 
 def evaluate(model: str, path: str) -> None:
     print(KeyedVectors.load(model, mmap="r").evaluate_word_analogies(path)[0])
+
+
+def embed(model: str, corpus: str, output: str) -> None:
+    vectors = KeyedVectors.load(model)
+    with open(corpus, encoding="utf-8") as lines:
+        np.save(output, [vectors.get_mean_vector(line.split() or [""]) for line in lines])
+
+
+def vector(model: str, word: str) -> None:
+    print(*KeyedVectors.load(model, mmap="r")[word])
+
+
+def similarity(model: str, first: str, second: str) -> None:
+    print(KeyedVectors.load(model, mmap="r").similarity(first, second))
 
 
 if __name__ == "__main__":
