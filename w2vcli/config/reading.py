@@ -93,7 +93,6 @@ class ReadingSettings:
         0,
         1,
         in_checkpoint=False,
-        if_absent=0.5,
     )
     threads: int = setting(
         1,

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.config import Job, Settings
-from w2vcli.corpus.phrases import Joiner, learn_phrases
+from w2vcli.corpus.phrases.joining import Joiner
+from w2vcli.corpus.phrases.learning import learn_phrases
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
 from w2vcli.corpus.sources import Source, find_sources

@@ -15,11 +15,13 @@ DROPPED = -2  # in a renumbering, a token outside the vocabulary
 LONG_LINE = 2**16  # words; to a window, a line this long is endless
 
 
-def spill(blocks: Iterable[np.ndarray], scratch_folder: Path | None) -> np.ndarray:
-    """The int32 blocks end to end, and a last BREAK, mapped from a scratch file."""
-    chunks = itertools.chain((block.data for block in blocks), [np.array([BREAK], np.int32).data])
+def spill(
+    blocks: Iterable[np.ndarray], scratch_folder: Path | None, dtype: type = np.int32
+) -> np.ndarray:
+    """The blocks end to end, and a last BREAK, mapped from a scratch file."""
+    chunks = itertools.chain((block.data for block in blocks), [np.array([BREAK], dtype).data])
     with scratch_file(scratch_folder, chunks) as file:
-        return np.frombuffer(mmap.mmap(file.fileno(), 0), np.int32)
+        return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype)
 
 
 @kernel

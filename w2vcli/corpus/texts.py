@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.corpus.phrases import Joiner
+from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.sources.blocks import Block, read_blocks

@@ -102,7 +102,8 @@ def _evenness(rows: list[_Row]) -> tuple[float, int]:
 
 def _is_ragged(rows: list[_Row]) -> bool:
     width = _usual_width(rows)
-    return sum(len(row.cells) > width for row in rows) > len(rows) / 10
+    wider = sum(len(row.cells) > width for row in rows)
+    return wider > len(rows) / 10 or 0 < _evenness(rows)[0] < 0.5
 
 
 def _with_header(readings: dict[str, list[_Row]], wanted: set[str]) -> Layout | None:

@@ -1,0 +1,1 @@
+"""Phrases such as new_york: finding them in a corpus, and joining their words."""
