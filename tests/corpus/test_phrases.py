@@ -74,13 +74,13 @@ def test_phrases_are_long_and_have_no_function_word_at_an_end(prose, monkeypatch
     assert counts == Counter(itertools.chain(*as_lines(corpus)))
 
 
-def test_the_threshold_decides_how_many_phrases_there_are(prose):
-    path = write("c.txt", "\n".join(prose))
-    loose, tight, none = (
-        len(read(path, phrases=True, phrase_threshold=threshold).tokenization.phrases)
-        for threshold in (0.3, 0.8, 1)
+def test_the_threshold_decides_what_is_a_phrase(prose):
+    path = write(
+        "c.txt", "\n".join(prose) + "\nt7w1 t8w1" * 6
     )
-    assert loose > tight > none
+    for threshold, expected in ((0.3, True), (0.9, False)):
+        phrases = read(path, phrases=True, phrase_threshold=threshold).tokenization.phrases
+        assert (("t7w1", "t8w1") in phrases) == expected
 
 
 def test_phrases_travel_with_the_vocabulary_and_the_model(lines):

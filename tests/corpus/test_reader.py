@@ -25,6 +25,7 @@ PIECES = [
     "\r\n",
     "x" * 130,
     "longer_than_8",
+    "longer_than_sixteen_bytes",
 ]
 
 
@@ -42,6 +43,7 @@ def test_any_buffer_size_gives_the_plain_result(
     with (
         mock.patch.object(files, "READ_BYTES", read_bytes),
         mock.patch.object(blocks, "BLOCK_BYTES", block_bytes),
+        mock.patch.object(table, "_BYTES_AT_ONCE", read_bytes + 2),
         mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
     ):
         corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads, rules="none")

@@ -46,7 +46,7 @@ EMOJI = f"[\U0001f1e6-\U0001f1ff]{{2}}|{_PICTURE}(?:\u200d{_PICTURE})*"  # a fla
 
 ENTITY = r"&(?:amp;)*(#?\w{1,32};)"  # scraped text is often escaped twice
 
-MAX_TAG_CHARACTERS = 2**12
+MAX_TAG_BYTES = 2**12
 # With no slash and no attribute, only these are tags: <unk> and vector<int> hold words.
 _ELEMENTS = (
     "a|abbr|b|big|blockquote|body|br|center|cite|code|d[dlt]|del|div|em|font|h[1-6]|head|hr|html|i"
@@ -58,6 +58,6 @@ _ATTRIBUTES = r"""[\w:-]+ ?=(?:"[^"\n<]*"|[^<>\n"])*+"""
 _TAG = rf"<(?:/{_NAME} ?|{_NAME} ?/|{_ELEMENTS}|{_NAME} +{_ATTRIBUTES}|!--[^<>\n]*--)>"
 
 
-def without_tags(text: str) -> str:
+def without_tags(text: bytes) -> bytes:
     """A tag may hold spaces, so this rule alone is applied before a text is cut into runs."""
-    return re.sub(_TAG, " ", text, flags=re.IGNORECASE) if "<" in text else text
+    return re.sub(_TAG.encode(), b" ", text, flags=re.IGNORECASE) if b"<" in text else text

@@ -10,9 +10,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy import uint64  # an unsigned index spares Numba its test for a negative one
 
 from w2vcli.config import ReadingSettings
-from w2vcli.corpus.sources.blocks import Block
+from w2vcli.corpus.sources.reading import Piece
 from w2vcli.corpus.table import BREAK, Table, grown
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
 from w2vcli.store.tokenization import Tokenization
@@ -20,6 +21,7 @@ from w2vcli.system.jit import kernel
 
 # To save memory we forget the runs once they are half as many as the tokens, within these bounds.
 REMEMBERED_RUNS = 600_000, 2**21
+_ONLY_TOKEN, _COUNT = 0, 1  # the columns of a summary of runs
 _MAX_SPLITTERS = 4  # decoding is serial, and cannot feed more
 
 
@@ -47,7 +49,7 @@ class Tally:
 _SPACE_TO_NUL = str.maketrans(" \t\r\x0b\x0c", "\0" * 5)
 
 
-def scan(blocks: Iterable[Block], settings: ReadingSettings, tally: Tally) -> Iterator[np.ndarray]:
+def scan(blocks: Iterable[Piece], settings: ReadingSettings, tally: Tally) -> Iterator[np.ndarray]:
     """Each block as token ids, with a BREAK at each boundary. It adds the tokens to the tally."""
     how = Tokenization.of(settings)
     may_damage_ids = (
@@ -55,15 +57,16 @@ def scan(blocks: Iterable[Block], settings: ReadingSettings, tally: Tally) -> It
     )
     known_texts, known_items = _KnownRuns(tally, how), _KnownRuns(tally, Tokenization("whitespace"))
 
-    def resolve(block: Block, runs: Table, run_ids: np.ndarray) -> np.ndarray:
+    def resolve(block: Piece, runs: Table, run_ids: np.ndarray) -> np.ndarray:
         known = known_items if block.whole else known_texts
         if known.runs.size > np.clip(tally.tokens.size // 2, *REMEMBERED_RUNS):
             known.forget()
         if may_damage_ids and not block.whole:
             tally.id_sample.update(_sample(runs, run_ids, how))
         first_token = known.learn(runs)
-        ids = np.empty(len(block.data), np.int32)
-        ids.resize(_expand(run_ids, first_token, known.tokens, ids, tally.counts), refcheck=False)
+        ids, summary = np.empty(len(block.data), np.int32), np.zeros((runs.size, 2), np.int32)
+        length = _expand(run_ids, first_token, known.tokens, summary, ids, tally.counts)
+        ids.resize(length, refcheck=False)
         return ids
 
     if settings.threads == 1:
@@ -91,23 +94,39 @@ class _KnownRuns:
     def forget(self) -> None:
         self.runs = Table()
         self.tokens = np.zeros(0, np.int32)
-        self._first_token = np.zeros(1, np.int64)
+        self._first_token = np.zeros(0, np.int64)
+        self._used = 0  # of the tokens
 
     def learn(self, runs: Table) -> np.ndarray:
         """Tokenize the runs that are new, and say where the tokens of each run start."""
         old = self.runs.size
         ids = self.runs.ids_of(runs.lines())
-        text = tokenize_lines(self.runs.lines(old).decode(), self._how)
-        tokens = self._tally.intern(text.encode())
-        used = self._first_token[old]
-        self.tokens = grown(self.tokens, used + len(tokens))
-        self.tokens[used : used + len(tokens)] = tokens
-        self._first_token = grown(self._first_token, self.runs.size + 1)
-        self._first_token[old + 1 : self.runs.size + 1] = used + 1 + np.flatnonzero(tokens == BREAK)
+        self._first_token = grown(self._first_token, self.runs.size)
+        # Most runs are ASCII, and by themselves they are tokenized three times as fast.
+        for new_ids, lines in _ascii_and_others(self.runs, old):
+            tokens = self._tally.intern(tokenize_lines(lines, self._how).encode())
+            used, self._used = self._used, self._used + len(tokens)
+            self.tokens = grown(self.tokens, self._used)
+            self.tokens[used : self._used] = tokens
+            self._first_token[new_ids] = used + np.append(
+                0, np.flatnonzero(tokens == BREAK)[:-1] + 1
+            )
         return self._first_token.take(ids)
 
 
-def _split(block: Block) -> tuple[Block, Table, np.ndarray]:
+def _ascii_and_others(runs: Table, first: int) -> Iterator[tuple[np.ndarray, str]]:
+    """The ids and the lines of the runs from `first` on, in these two groups."""
+    text = np.frombuffer(runs.lines(first), np.uint8)
+    starts = runs.starts[first : runs.size + 1] - runs.starts[first]
+    is_ascii = np.ones(runs.size - first, bool)
+    is_ascii[starts.searchsorted(np.flatnonzero(text >= 0xC0), "right") - 1] = False
+    for group in (is_ascii, ~is_ascii):
+        if group.any():
+            lines = text[np.repeat(group, np.diff(starts))]
+            yield first + np.flatnonzero(group), str(lines.data, "utf-8")
+
+
+def _split(block: Piece) -> tuple[Piece, Table, np.ndarray]:
     runs = Table()
     return block, runs, runs.intern(block.data)
 
@@ -128,19 +147,34 @@ def _expand(
     run_ids: np.ndarray,
     first_token: np.ndarray,
     tokens: np.ndarray,
+    summary: np.ndarray,
     ids: np.ndarray,
     counts: np.ndarray,
 ) -> int:
-    """Write and count the tokens of each run."""
-    written = 0
+    """Write and count the tokens of each run. Returns how many ids there are.
+
+    `summary` has a row for each distinct run of the block: its token if it has just one, and its
+    count. That fits the cache, which `tokens` and `counts` do not.
+    """
+    for run, at in enumerate(first_token):
+        is_one_token = tokens[at] != BREAK and tokens[at + 1] == BREAK
+        summary[run, _ONLY_TOKEN] = tokens[at] if is_one_token else BREAK
+    written = uint64(0)
     for run in run_ids:
-        if run == BREAK:
-            ids[written] = BREAK
-            written += 1
+        token = BREAK
+        if run != BREAK:
+            summary[uint64(run), _COUNT] += 1
+            token = summary[uint64(run), _ONLY_TOKEN]
+        if run == BREAK or token != BREAK:
+            ids[written] = token
+            written += uint64(1)
             continue
         at = first_token[run]
         while tokens[at] != BREAK:
             ids[written] = tokens[at]
-            counts[tokens[at]] += 1
-            written, at = written + 1, at + 1
-    return written
+            written, at = written + uint64(1), at + 1
+    for run, at in enumerate(first_token):
+        while tokens[at] != BREAK:
+            counts[tokens[at]] += summary[run, _COUNT]
+            at += 1
+    return int(np.int64(written))

@@ -74,7 +74,7 @@ def _vocabulary(tally: Tally, ids: np.ndarray) -> Vocabulary:
     text = io.BytesIO()
     for part in np.array_split(ids, len(ids) // 2**16 + 1):  # never all of them as Python objects
         rows = zip(tally.tokens.entries(part), tally.counts[part].tolist(), strict=True)
-        text.writelines(b"%s %d\n" % row for row in rows)
+        text.write(b"".join([b"%s %d\n" % row for row in rows]))
     return Vocabulary(text.getvalue())
 
 

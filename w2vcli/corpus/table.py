@@ -11,7 +11,8 @@ from w2vcli.system.simd import prefetch, rows
 
 BREAK = -1  # among ids, a boundary that no window crosses
 _LF = 10
-_RUNS_AT_ONCE = 2**15
+_BYTES_AT_ONCE = 2**17
+_PADDING = b" " * 8  # ends the last run, and lets any run be read eight bytes at a time
 _LOOK_AHEAD = 16  # runs between asking for a slot and using it
 
 
@@ -50,12 +51,15 @@ class Table:
 
     def intern(self, text: bytes) -> np.ndarray:
         """An id for each run of the text and a BREAK for each LF. New runs become entries."""
-        data = np.frombuffer(text, np.uint8)
-        runs = Runs(np.empty(_RUNS_AT_ONCE, np.uint64), *np.empty((2, _RUNS_AT_ONCE), np.int32))
-        self.arena = grown(self.arena, self.starts[self.size] + len(data) + 1)
-        at, parts = 0, [np.empty(0, np.int32)]
-        while at < len(data):
-            at, count = _find_runs(data, at, runs)
+        data = np.frombuffer(text + _PADDING, np.uint8)
+        room = min(len(data), _BYTES_AT_ONCE) + 2
+        runs = Runs(np.empty(room, np.uint64), *np.empty((2, room), np.int32))
+        spaces = np.empty(room, np.int32)
+        self.arena = grown(self.arena, self.starts[self.size] + len(data))
+        run_start, parts = 0, []
+        for at in range(0, len(text) + 1, _BYTES_AT_ONCE):
+            stop = min(at + _BYTES_AT_ONCE, len(text) + 1)
+            run_start, count = _find_runs(data, at, stop, run_start, spaces, runs)
             self._make_room(self.size + count)
             parts.append(ids := np.empty(count, np.int32))
             self.size = _look_up(data, runs, ids, self._slots, self.arena, self.starts, self.size)
@@ -93,41 +97,70 @@ class Table:
 
 @inline
 def _is_space(byte: int) -> bool:
-    return byte <= 32 and (byte == 32 or 9 <= byte <= 13)
+    return (byte == 32) | ((byte >= 9) & (byte <= 13))
+
+
+@inline
+def _mixed(number: np.uint64) -> np.uint64:
+    return (number ^ (number >> uint64(32))) * uint64(0x9E3779B97F4A7C15)
 
 
 @inline
 def _home(key: np.uint64, slots: np.ndarray) -> int:
-    mixed = (key ^ (key >> uint64(29))) * uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(mixed >> uint64(32))) & (len(slots) - 1)
+    return int(np.int64(_mixed(_mixed(key)) >> uint64(32))) & (len(slots) - 1)
+
+
+@inline
+def _eight_bytes(text: np.ndarray, at: int) -> np.uint64:
+    """The compiler makes one load of this."""
+    number = uint64(0)
+    for k in range(8):
+        number |= uint64(text[uint64(at) + uint64(k)]) << uint64(8 * k)
+    return number
 
 
 @inline
 def _same(a: np.ndarray, i: int, b: np.ndarray, j: int, length: int) -> bool:
-    different = 0
-    for k in range(length):
-        different |= a[uint64(i + k)] ^ b[uint64(j + k)]
-    return different == 0
+    """For runs of more than eight bytes."""
+    different = _eight_bytes(a, i + length - 8) ^ _eight_bytes(b, j + length - 8)
+    k = 0
+    while different == 0 and k < length - 8:
+        different, k = _eight_bytes(a, i + k) ^ _eight_bytes(b, j + k), k + 8
+    return bool(different == 0)
+
+
+@inline
+def _key(text: np.ndarray, start: int, length: int) -> np.uint64:
+    first = _eight_bytes(text, start) << uint64(64 - 8 * max(1, min(length, 8)))
+    last = _eight_bytes(text, start + max(length - 8, 0))
+    k = 8
+    while k < length - 8:
+        first, k = _mixed(first) ^ _eight_bytes(text, start + k), k + 8
+    return first + (_mixed(last) if length > 8 else uint64(0))
 
 
 @kernel
-def _find_runs(text: np.ndarray, at: int, runs: Runs) -> tuple[int, int]:
-    """Scan from `at` until the text ends or `runs` is full. Returns where, and how many runs."""
+def _find_runs(
+    text: np.ndarray, at: int, stop: int, start: int, spaces: np.ndarray, runs: Runs
+) -> tuple[int, int]:
+    """Find the runs that end between `at` and `stop`. The first may have begun earlier, at `start`.
+
+    Returns where the next begins, and how many there are. Words have no regular length, so a
+    branch on it would often be mispredicted: these loops count instead.
+    """
+    found = 0
+    for place in range(at, stop):
+        spaces[uint64(found)] = place
+        found += _is_space(text[uint64(place)])
     count = 0
-    while at < len(text) and count + 2 <= len(runs.keys):
-        start, packed, hashed = at, uint64(0), uint64(0)
-        while at < len(text) and not _is_space(text[uint64(at)]):
-            packed = (packed << uint64(8)) | uint64(text[uint64(at)])
-            hashed = (hashed ^ packed) * uint64(0x100000001B3)
-            at += 1
-        runs.keys[uint64(count)] = packed if at - start <= 8 else hashed
-        runs.starts[uint64(count)], runs.lengths[uint64(count)] = start, at - start
-        count += at > start
-        if at < len(text) and text[uint64(at)] == _LF:
-            runs.lengths[uint64(count)] = 0
-            count += 1
-        at += 1
-    return at, count
+    for end in spaces[:found]:
+        runs.keys[uint64(count)] = _key(text, start, end - start)
+        runs.starts[uint64(count)], runs.lengths[uint64(count)] = start, end - start
+        count += end > start
+        runs.lengths[uint64(count)] = 0
+        count += text[uint64(end)] == _LF
+        start = end + 1
+    return start, count
 
 
 @kernel

@@ -10,8 +10,8 @@ from w2vcli.config import Settings
 from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.sources.blocks import Block, read_blocks
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.blocks import read_blocks
+from w2vcli.corpus.sources.reading import Piece, Reading
 from w2vcli.corpus.stream import DROPPED
 from w2vcli.corpus.table import BREAK
 from w2vcli.progress import Progress
@@ -71,7 +71,7 @@ class TextReader:
     def _is_full(self) -> bool:
         return self._tally.tokens.size > self._full_size
 
-    def _until_full(self, first: Block, others: Iterator[Block]) -> Iterator[Block]:
+    def _until_full(self, first: Piece, others: Iterator[Piece]) -> Iterator[Piece]:
         yield first
         while not self._is_full() and (block := next(others, None)):
             yield block

@@ -17,7 +17,7 @@ from w2vcli.corpus import rules
 from w2vcli.store.tokenization import Tokenization
 
 MAX_TOKEN_CHARACTERS = 256
-MAX_RUN_CHARACTERS = 2**20  # of a run with no ASCII space, we hold this much; it is skipped anyway
+MAX_RUN_CHARACTERS = 2**20  # with no ASCII space; a longer run is skipped whatever it holds
 SKIPPED = "\x00"  # stands for an over-long run; no text that we accept holds it
 _RUN = r"[^ \t-\r]+"
 
@@ -38,7 +38,8 @@ _BY_CATEGORY = {"L": _LETTER, "N": _DIGIT, "M": _MARK, "Z": _SPACE}
 
 def tokenize(text: str, how: Tokenization | str) -> list[str]:
     how = Tokenization(how) if isinstance(how, str) else how
-    text = rules.without_tags(text) if drops_tags(how) else text
+    if "<" in text and drops_tags(how):
+        text = rules.without_tags(text.encode(errors="replace")).decode()
     return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, how))
 
 

@@ -122,7 +122,7 @@ def reopening_path(file: IO[bytes]) -> str:
     return f"/dev/fd/{file.fileno()}"
 
 
-def decoded(
+def as_utf8(
     file: io.BufferedReader,
     name: str | Path,
     encoding: str,
@@ -130,14 +130,19 @@ def decoded(
     size: int = _CHUNK_BYTES,
     errors: str = "strict",
     nul_fix: str | None = None,
-) -> Iterator[str]:
-    """A file's text in pieces as it arrives, with every line end as LF and no byte-order marks."""
+) -> Iterator[bytes]:
+    """A file's text in pieces as it arrives, with every line end as LF and no byte-order marks.
+
+    No piece ends inside a character. They are bytes, as those are searched many times as fast.
+    """
     codec = codecs.getincrementaldecoder(encoding)(errors)
+    is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
     line, offset, after_cr = 1, 0, False
     while True:
         with archive_errors(name):
             data = file.read1(size)
         offset += len(data)
+        begun = codec.getstate()[0]  # a character that the last piece ended in
         try:
             text = codec.decode(data, final=not data)
         except UnicodeError as error:
@@ -147,28 +152,30 @@ def decoded(
                 f"{name}, line {line:,}, byte {offset - len(undecoded) + at:,}: "
                 f"this is not {encoding} text; {fix}"
             ) from None
-        if text:
-            text, after_cr = text.removeprefix("\n" * after_cr), text.endswith("\r")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if "\0" in text and errors == "replace":
-            text = text.replace("\0", "\ufffd")
-        if (at := text.find("\0")) >= 0:
-            line += text.count("\n", 0, at)
+        is_same = is_utf8 and not begun and not codec.getstate()[0]
+        piece = data if is_same else text.encode(errors="replace")
+        if piece:
+            piece, after_cr = piece.removeprefix(b"\n" * after_cr), piece.endswith(b"\r")
+        if b"\r" in piece:
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if errors == "replace":
+            piece = piece.replace(b"\0", "\ufffd".encode())
+        if (at := piece.find(b"\0")) >= 0:
+            line += piece.count(b"\n", 0, at)
             raise W2VError(
                 f"{name}, line {line:,}: a NUL byte is not {encoding} text; {nul_fix or fix}"
             )
-        line += text.count("\n")
-        yield text.replace("\ufeff", "")
+        line += piece.count(b"\n")
+        yield piece.replace(codecs.BOM_UTF8, b"") if b"\xef" in piece else piece
         if not data:
             return
 
 
-def line_blocks(text: Iterable[str], name: str | Path) -> Iterator[list[str]]:
+def line_blocks(text: Iterable[bytes], name: str | Path) -> Iterator[list[str]]:
     """The lines that each piece of a text completes, without their ends."""
     held: list[str] = []
     for piece in text:
-        *ended, unended = piece.split("\n")
+        *ended, unended = piece.decode().split("\n")
         if ended:
             yield ["".join([*held, ended[0]]), *ended[1:]]
             held = []
@@ -179,14 +186,10 @@ def line_blocks(text: Iterable[str], name: str | Path) -> Iterator[list[str]]:
         yield [last]
 
 
-def split_lines(text: Iterable[str], name: str | Path) -> Iterator[str]:
-    return itertools.chain.from_iterable(line_blocks(text, name))
-
-
 def read_line_blocks(path: Path) -> Iterator[list[str]]:
     """The lines of a UTF-8 file, in lists. From a pipe, each list is what has arrived so far."""
     with reading(path) as file:
-        yield from line_blocks(decoded(file, path, "utf-8", "save it as UTF-8"), path)
+        yield from line_blocks(as_utf8(file, path, "utf-8", "save it as UTF-8"), path)
 
 
 def read_lines(path: Path) -> Iterator[str]:

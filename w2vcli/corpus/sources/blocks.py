@@ -1,7 +1,6 @@
 """Any corpus as one kind of text: blocks of UTF-8, cut between words, with LF at each boundary."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from w2vcli.corpus.sources import json_lines, plain, records
 from w2vcli.corpus.sources.files import Source
@@ -14,7 +13,7 @@ from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.tokenization import Tokenization
 
 BLOCK_BYTES = 2**21
-SAMPLED_CHARACTERS = 2**14  # of each file, to see whether it has spaces
+SAMPLED_BYTES = 2**15  # of each file, to see whether it has spaces
 
 _RECORD_READERS = {
     "jsonl": json_lines.read,
@@ -24,25 +23,20 @@ _RECORD_READERS = {
 }
 
 
-class Block(NamedTuple):
-    data: bytes
-    whole: bool  # whether its runs are finished tokens, which no tokenizer may change
-
-
-def read_blocks(sources: list[Source], reading: Reading) -> Iterator[Block]:
-    """Small files share a block, and a long line spans many."""
+def read_blocks(sources: list[Source], reading: Reading) -> Iterator[Piece]:
+    """Pieces of about BLOCK_BYTES. Small files share one, and a long line spans many."""
     sizes = [source.size for source in sources]
     reading.progress.start("reading", "B", None if None in sizes else sum(filter(None, sizes)))
     parts: list[bytes] = []
     size, whole = 0, False
     for piece in _pieces(sources, reading):
         if parts and (size >= BLOCK_BYTES or piece.whole != whole):
-            yield Block(b"".join(parts), whole)
+            yield Piece(b"".join(parts), whole)
             parts, size = [], 0
-        parts.append(piece.text.encode(errors="replace"))  # JSON can spell half a character
+        parts.append(piece.data)
         size, whole = size + len(parts[-1]), piece.whole
         reading.saw_items |= whole
-    yield Block(b"".join(parts), whole)
+    yield Piece(b"".join(parts), whole)
     reading.progress.stop()
     reading.report()
 
@@ -93,12 +87,14 @@ def _from_records(
 
 def _segmented(pieces: Iterator[Piece], name: str, reading: Reading) -> Iterator[Piece]:
     """The pieces, unless they begin with a language that is written with no spaces."""
-    opening = ""
+    opening = b""
     for piece in pieces:
         yield piece
-        if piece.whole or len(opening := opening + piece.text) >= SAMPLED_CHARACTERS:
+        if piece.whole or len(opening := opening + piece.data) >= SAMPLED_BYTES:
             break
-    if is_unsegmented(opening[:SAMPLED_CHARACTERS], Tokenization.of(reading.settings)):
+    if is_unsegmented(
+        opening[:SAMPLED_BYTES].decode(errors="ignore"), Tokenization.of(reading.settings)
+    ):
         raise W2VError(
             f"{name} has no spaces between its words: segment it first, for example with "
             "jieba (Chinese), MeCab (Japanese) or PyThaiNLP (Thai)"

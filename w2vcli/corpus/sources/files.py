@@ -19,8 +19,8 @@ from w2vcli.system.reading import (
     COMPRESSED,
     STANDARD_STREAM,
     archive_errors,
+    as_utf8,
     chunks_of,
-    decoded,
     decompressed,
     stream_of,
 )
@@ -47,11 +47,11 @@ class Document:
         text = self.head.decode(self.settings.encoding, "replace").replace("\ufeff", "")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
-    def text(self) -> Iterator[str]:
-        """The text in pieces, with every line end as LF."""
+    def text(self) -> Iterator[bytes]:
+        """The text in pieces of UTF-8, with every line end as LF."""
         encoding, errors = self.settings.encoding, self.settings.encoding_errors
         fix, nul_fix = foreign.encoding_advice(self.head)
-        return decoded(self.stream, self.name, encoding, fix, READ_BYTES, errors, nul_fix)
+        return as_utf8(self.stream, self.name, encoding, fix, READ_BYTES, errors, nul_fix)
 
     def as_file(self, scratch_folder: Path | None) -> contextlib.AbstractContextManager[IO[bytes]]:
         """For the formats that are read from their end, which a stream cannot do."""

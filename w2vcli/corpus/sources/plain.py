@@ -10,7 +10,8 @@ from w2vcli.corpus.sources.reading import Piece, Reading
 from w2vcli.corpus.tokenizer import MAX_RUN_CHARACTERS, drops_tags
 from w2vcli.store.tokenization import Tokenization
 
-_SPACES = " \t\n\x0b\x0c"
+_SPACES = b" \t\n\x0b\x0c"
+_MAX_RUN_BYTES = 4 * MAX_RUN_CHARACTERS
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _WRAP_WIDTHS = range(40, 133)  # characters
 _SENTENCE_ENDS = tuple(".!?:;\"'”’»)।۔؟")
@@ -30,11 +31,12 @@ def read(document: Document, reading: Reading) -> Iterator[Piece]:
         text = _without_tags(text)
     if boundary == "paragraph":
         text = _without_outer_space(text)
-    last = "" if boundary == "file" else "\n"
+    last = b"" if boundary == "file" else b"\n"
     for piece in filter(None, _cut_between_words(text)):
-        yield Piece(last := with_boundaries(piece, boundary))
-    if not last.endswith("\n"):
-        yield Piece("\n")
+        last = piece if boundary == "line" else with_boundaries(piece.decode(), boundary).encode()
+        yield Piece(last)
+    if not last.endswith(b"\n"):
+        yield Piece(b"\n")
 
 
 def with_boundaries(text: str, boundary: str) -> str:
@@ -81,18 +83,18 @@ def is_hard_wrapped(text: str) -> bool:
     )
 
 
-def _without_tags(text: Iterator[str]) -> Iterator[str]:
-    held = ""
+def _without_tags(text: Iterator[bytes]) -> Iterator[bytes]:
+    held = b""
     for piece in text:
-        piece, held = held + piece, ""
-        opened = piece.rfind("<", -rules.MAX_TAG_CHARACTERS)
-        if opened >= 0 and "\n" not in piece[opened:]:  # the next piece may close it
+        piece, held = held + piece, b""
+        opened = piece.rfind(b"<", -rules.MAX_TAG_BYTES)
+        if opened >= 0 and b"\n" not in piece[opened:]:  # the next piece may close it
             piece, held = piece[:opened], piece[opened:]
         yield rules.without_tags(piece)
     yield rules.without_tags(held)
 
 
-def _without_outer_space(text: Iterator[str]) -> Iterator[str]:
+def _without_outer_space(text: Iterator[bytes]) -> Iterator[bytes]:
     """No space at either end, and none split between pieces, so every blank line is seen whole."""
     held = None
     for piece in text:
@@ -100,15 +102,17 @@ def _without_outer_space(text: Iterator[str]) -> Iterator[str]:
         if piece:
             words = piece.rstrip(_SPACES)
             space = piece[len(words) :]
-            held = space and (" " + "\n" * min(space.count("\n"), 2))
+            held = space and (b" " + b"\n" * min(space.count(b"\n"), 2))
             yield words
 
 
-def _cut_between_words(text: Iterator[str]) -> Iterator[str]:
-    held = ""
+def _cut_between_words(text: Iterator[bytes]) -> Iterator[bytes]:
+    held = b""
     for piece in text:
         piece = held + piece
         last_run = max(map(piece.rfind, _SPACES)) + 1
         yield piece[:last_run]
-        held = piece[last_run:][:MAX_RUN_CHARACTERS]
+        held = piece[last_run:]
+        if len(held) > 2 * _MAX_RUN_BYTES:  # it will be skipped, so we need not keep it all
+            held = held[:_MAX_RUN_BYTES].decode(errors="ignore").encode()
     yield held

@@ -17,10 +17,14 @@ Columns = list[list[Value]]
 
 
 class Piece(NamedTuple):
-    """Text that ends between two words, with a LF at each boundary."""
+    """UTF-8 that ends between two words, with a LF at each boundary."""
 
-    text: str
+    data: bytes
     whole: bool = False  # whether its runs are finished tokens, which no tokenizer may change
+
+    @classmethod
+    def of(cls, text: str, whole: bool = False) -> "Piece":
+        return cls(text.encode(errors="replace"), whole)  # JSON can spell half a character
 
 
 @dataclass

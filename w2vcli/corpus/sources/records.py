@@ -22,7 +22,7 @@ def as_pieces(values: list[Value], reading: Reading) -> Iterator[Piece]:
             yield _texts(cast(list[str], list(group)), reading)
         elif keeps_items_whole(settings):
             lines = [as_line(tokens) for tokens in cast(Iterator[list[str]], group)]
-            yield Piece(cleaned("\n".join(lines)) + "\n", whole=True)
+            yield Piece.of(cleaned("\n".join(lines)) + "\n", whole=True)
         else:
             yield _texts(list(map(" ".join, group)), reading)
 
@@ -51,7 +51,9 @@ def _texts(texts: list[str], reading: Reading) -> Piece:
     reading.boundaries.add("line" if boundary == "auto" else boundary)
     if boundary in ("paragraph", "file"):
         texts = [with_boundaries(cleaned(text), boundary) for text in texts]
-    text = cleaned("\n".join([*texts, ""]))
-    return Piece(
-        rules.without_tags(text) if drops_tags(Tokenization.of(reading.settings)) else text
+    piece = Piece.of(cleaned("\n".join([*texts, ""])))
+    return (
+        Piece(rules.without_tags(piece.data))
+        if drops_tags(Tokenization.of(reading.settings))
+        else piece
     )

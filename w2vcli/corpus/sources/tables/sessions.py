@@ -92,6 +92,6 @@ def _as_lines(result: Any, reading: Reading, stripe: tuple[int, int]) -> Iterato
             if is_ours:
                 parts.append(item)
         reading.progress.advance(len(rows))
-        yield Piece(" ".join(parts) + " ", whole)
-    yield Piece("\n" * is_ours, whole)
+        yield Piece.of(" ".join(parts) + " ", whole)
+    yield Piece.of("\n" * is_ours, whole)
     reading.note(f"{sessions:,} sessions", f"--group-by {reading.settings.group_by}")
