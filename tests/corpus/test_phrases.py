@@ -75,9 +75,7 @@ def test_phrases_are_long_and_have_no_function_word_at_an_end(prose, monkeypatch
 
 
 def test_the_threshold_decides_what_is_a_phrase(prose):
-    path = write(
-        "c.txt", "\n".join(prose) + "\nt7w1 t8w1" * 6
-    )
+    path = write("c.txt", "\n".join(prose) + "\nt7w1 t8w1" * 6)
     for threshold, expected in ((0.3, True), (0.9, False)):
         phrases = read(path, phrases=True, phrase_threshold=threshold).tokenization.phrases
         assert (("t7w1", "t8w1") in phrases) == expected

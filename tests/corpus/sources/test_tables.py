@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli.corpus.sources import files
-from w2vcli.corpus.sources.tables import delimited
+from w2vcli.corpus.sources.tables import bulk, rows
 from w2vcli.errors import W2VError
 
 TABLE = 'id,label,text\n1,good,"red, ripe fruit"\n2,bad,old pear\n3,good,007 plum\n'
@@ -45,8 +45,28 @@ WORDS = "red ripe fruit|old pear|007 plum"
         'id\ttext\n1\t"red ripe fruit\n2\told pear"\n3\t"007" plum\n',
     ],
 )
-def test_a_table_however_it_was_saved(content):
+def test_a_table_however_it_was_saved(content, monkeypatch):
     assert read_text(write("t.csv", content)) == WORDS
+    monkeypatch.setattr(bulk, "LEAST_BYTES", 0)
+    assert read_text("t.csv") == WORDS
+
+
+def test_large_tables_are_parsed_in_bulk_to_the_same_rows(monkeypatch):
+    cells = ['"a, ""b"""', '"c\n\nd"', 'e 5" f', "007", '""', ""]
+    lines = [f"{n},{cells[n % 6]}" for n in range(600)]
+    lines[300] = '300,"g" h'
+    path = write("t.csv", "\n".join(["id,text", *lines]))
+    expected = read_lines(path, tokenizer="whitespace")
+    monkeypatch.setattr(files, "READ_BYTES", 500)
+    monkeypatch.setattr(rows, "CHUNK_BYTES", (500, 500))
+    monkeypatch.setattr(rows, "_SAMPLED_LINES", 3)
+    monkeypatch.setattr(bulk, "LEAST_BYTES", 0)
+    with mock.patch.object(rows.Rows, "skip", autospec=True, side_effect=rows.Rows.skip) as skip:
+        assert read_lines(path, tokenizer="whitespace") == expected
+    assert skip.call_count > 3
+    for damage, line in (('\n9,"i, j\n9,k', 802), ("\n9,k\n9,i, j", 803)):
+        with pytest.raises(W2VError, match=f"line {line}: this row has more"):
+            read(write("bad.csv", path.read_text() + damage))
 
 
 @pytest.mark.parametrize(
@@ -63,8 +83,8 @@ def test_a_column_by_number_with_or_without_a_header(content):
 
 
 def test_a_header_is_told_from_a_record_of_words():
-    rows = "ham\tsee you\nspam\twin now\nham\tgood night\n"
-    for content in (rows, "kind\tmessage\n" + rows):
+    records = "ham\tsee you\nspam\twin now\nham\tgood night\n"
+    for content in (records, "kind\tmessage\n" + records):
         assert read_text(write("t.txt", content), field=2) == "see you|win now|good night"
 
 
@@ -82,7 +102,7 @@ def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_
     writer.writerows([("id", "text", "z"), *((n, text, "z") for n, text in enumerate(texts))])
     with (
         mock.patch.object(files, "READ_BYTES", read_bytes),
-        mock.patch.object(delimited, "_SAMPLED_LINES", 3),
+        mock.patch.multiple(rows, _SAMPLED_LINES=3, CHUNK_BYTES=(read_bytes, read_bytes)),
     ):
         found = read_lines(write("t.csv", file.getvalue()), tokenizer="whitespace")
     assert found == [line.split() for line in "\n".join(texts).split("\n") if line.split()]

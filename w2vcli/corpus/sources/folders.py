@@ -15,6 +15,7 @@ from w2vcli.system.reading import (
     STANDARD_STREAM,
     archive_errors,
     chunks_of,
+    count_lines,
     plain_suffix,
     reading,
 )
@@ -122,7 +123,7 @@ def _is_word2vec_file(path: Path, head: bytes) -> bool:
         return False
     words, dim = map(int, header.groups())
     if first := _VECTOR.match(head, header.end()):
-        return first[1].count(b" ") == dim and _count_lines(path) == words + 1
+        return first[1].count(b" ") == dim and _lines_in(path) == words + 1
     numbers = head.find(b" ", header.end()) + 1
     ends_there = head[numbers + 4 * dim :].startswith(b"\n")
     return ends_there and bool(re.search(rb"[\0-\x08]|[ -~][\xb0-\xbf]", head))  # never in UTF-8
@@ -139,8 +140,8 @@ def _is_half_of_a_pair(path: Path) -> bool:
         return False
     if plain_suffix(matrix) == ".npy":
         shape = re.match(rb"(?s)\x93NUMPY.{,80}'shape': \((\d+), \d+\)", _head(matrix))
-        return bool(shape and int(shape[1]) == _count_lines(words))
-    return bool(_BARE_VECTOR.match(_head(matrix))) and _count_lines(matrix) == _count_lines(words)
+        return bool(shape and int(shape[1]) == _lines_in(words))
+    return bool(_BARE_VECTOR.match(_head(matrix))) and _lines_in(matrix) == _lines_in(words)
 
 
 def _head(path: Path) -> bytes:
@@ -148,6 +149,6 @@ def _head(path: Path) -> bytes:
         return file.read(_HEAD_BYTES)
 
 
-def _count_lines(path: Path) -> int:
+def _lines_in(path: Path) -> int:
     with reading(path) as file:
-        return sum(chunk.count(b"\n") for chunk in chunks_of(file))
+        return sum(map(count_lines, chunks_of(file)))

@@ -22,10 +22,6 @@ class Piece(NamedTuple):
     data: bytes
     whole: bool = False  # whether its runs are finished tokens, which no tokenizer may change
 
-    @classmethod
-    def of(cls, text: str, whole: bool = False) -> "Piece":
-        return cls(text.encode(errors="replace"), whole)  # JSON can spell half a character
-
 
 @dataclass
 class Reading:

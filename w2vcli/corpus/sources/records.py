@@ -1,5 +1,6 @@
 """Records as text. A record is a row, a JSON object or a Python value: a text, or tokens."""
 
+import codecs
 import itertools
 import unicodedata
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ def as_pieces(values: list[Value], reading: Reading) -> Iterator[Piece]:
             yield _texts(cast(list[str], list(group)), reading)
         elif keeps_items_whole(settings):
             lines = [as_line(tokens) for tokens in cast(Iterator[list[str]], group)]
-            yield Piece.of(cleaned("\n".join(lines)) + "\n", whole=True)
+            yield Piece(cleaned("\n".join([*lines, ""])), whole=True)
         else:
             yield _texts(list(map(" ".join, group)), reading)
 
@@ -39,21 +40,23 @@ def as_line(items: list[str]) -> str:
     return line if line.isascii() else unicodedata.normalize("NFC", line)
 
 
-def cleaned(text: str) -> str:
-    """Less what decoding keeps out of plain text, and a record can still spell."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\0", " ").replace("\ufeff", "")
+def cleaned(text: str) -> bytes:
+    """As UTF-8, less what decoding keeps out of plain text and a record can still spell."""
+    data = text.encode(errors="replace")  # JSON can spell half a character
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\xef" in data:
+        data = data.replace(codecs.BOM_UTF8, b"")
+    return data.replace(b"\0", b" ")
 
 
 def _texts(texts: list[str], reading: Reading) -> Piece:
     boundary = "file" if reading.one_line_per_text else reading.settings.boundary
     reading.boundaries.add("line" if boundary == "auto" else boundary)
     if boundary in ("paragraph", "file"):
-        texts = [with_boundaries(cleaned(text), boundary) for text in texts]
-    piece = Piece.of(cleaned("\n".join([*texts, ""])))
-    return (
-        Piece(rules.without_tags(piece.data))
-        if drops_tags(Tokenization.of(reading.settings))
-        else piece
+        texts = [text.replace("\r\n", "\n").replace("\r", "\n") for text in texts]
+        texts = [with_boundaries(text, boundary) for text in texts]
+    data = cleaned("\n".join([*texts, ""]))
+    return Piece(
+        rules.without_tags(data) if drops_tags(Tokenization.of(reading.settings)) else data
     )

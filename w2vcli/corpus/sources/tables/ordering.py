@@ -57,8 +57,12 @@ def sort_key(connection: Any, events: str, column: str) -> str:
     """SQL for the column `value` of `events`, as something that sorts rightly."""
     values = f"(SELECT value FROM {events} WHERE value IS NOT NULL)"
     sample = f"(SELECT value FROM {values} LIMIT {_SAMPLED_ROWS})"
+    whole_number = "try_cast(value AS BIGINT)"  # the usual case, and quick to rule in or out
+    others = f"SELECT 1 FROM {values} WHERE {whole_number}::VARCHAR IS DISTINCT FROM value LIMIT 1"
+    if not connection.execute(others).fetchone():
+        return whole_number
     fitting = list(_READINGS)
-    for rows in (sample, f"(SELECT DISTINCT value FROM {values})"):
+    for rows in (sample, values):
         counts = ", ".join(f"count(*) FILTER (({_READINGS[name]}) IS NULL)" for name in fitting)
         misfits = connection.execute(f"SELECT {counts} FROM {rows}").fetchone()
         if all(misfits):

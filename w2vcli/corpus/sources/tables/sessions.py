@@ -1,6 +1,8 @@
 """Sessions from a log of events: --group-by and --order-by. The log may be larger than memory."""
 
+import itertools
 import logging
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
@@ -49,7 +51,7 @@ def _as_tsv(events: Iterable[Columns], reading: Reading) -> Iterator[bytes]:
         total += len(items)
         empty = [count + column.count("") for count, column in zip(empty, columns, strict=True)]
         text = "\n".join(map("\t".join, zip(*columns, strict=True)))
-        yield cleaned(text).encode(errors="replace") + b"\n"
+        yield cleaned(text) + b"\n"
     if total == empty[1]:
         raise W2VError(f"the corpus is empty: no row has a value for {settings.group_by!r}")
     fates = ("they are left out", "they are left out", "they come last in their sessions")
@@ -80,18 +82,23 @@ def _trimmed(values: list[Value]) -> list[str]:
 def _as_lines(result: Any, reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
     whole = keeps_items_whole(reading.settings)
     first, step = stripe
-    current, sessions, is_ours = None, 0, False
+    last_key, sessions = None, 0
+
+    def is_ours() -> bool:
+        """Whether this rank reads the session that is under way."""
+        return sessions > 0 and (sessions - 1) % step == first
+
     for rows in batches(result):
-        parts = []
-        for key, item in rows:
-            if key != current:
-                if is_ours:
-                    parts.append("\n")
-                current, is_ours = key, sessions % step == first
+        keys, items = [row[0] for row in rows], [row[1] for row in rows]
+        starts = itertools.compress(range(len(keys)), map(operator.ne, keys, [last_key, *keys]))
+        parts: list[str] = []
+        for start, stop in itertools.pairwise([0, *starts, len(items)]):
+            if parts:  # the first part goes on with the session of the rows before
+                parts.append("\n" * is_ours())
                 sessions += 1
-            if is_ours:
-                parts.append(item)
+            parts.append(" ".join(items[start:stop]) + " " if is_ours() else "")
+        last_key = keys[-1]
         reading.progress.advance(len(rows))
-        yield Piece.of(" ".join(parts) + " ", whole)
-    yield Piece.of("\n" * is_ours, whole)
+        yield Piece("".join(parts).encode(), whole)
+    yield Piece(b"\n" * is_ours(), whole)
     reading.note(f"{sessions:,} sessions", f"--group-by {reading.settings.group_by}")
