@@ -1,10 +1,14 @@
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import write
 
 from w2vcli.config import Job, Settings, preset_names
+from w2vcli.config.job import PRESETS
 from w2vcli.errors import SettingsError
+from w2vcli.training.defaults import with_automatic_values
 
 
 def test_flags_beat_the_file_and_the_file_beats_the_defaults():
@@ -71,3 +75,18 @@ def test_every_preset_sets_something(name):
 @pytest.mark.parametrize("model", ["cbow", "skipgram"])
 def test_the_presets_to_copy_from_are_the_defaults(model):
     assert Job.create("text", config=model).settings.as_json() == Settings(model=model).as_json()
+
+
+@pytest.mark.parametrize("model", ["cbow", "skipgram"])
+def test_their_commented_values_are_the_automatic_ones(model):
+    text = (PRESETS / f"{model}.yaml").read_text().partition("# Left out")[2]
+    uncommented = "\n".join(re.findall(r"^# (\w+: .*)", text, re.MULTILINE))
+    shown = Job.create("text", config=write("c.yaml", uncommented)).settings
+    assert {"window", "sample", "epochs", "lr"} <= shown.given
+
+    zipf = 1 / np.arange(1, 68_000)
+    counts = (17e6 * zipf / zipf.sum()).astype(np.int64)
+    chosen = with_automatic_values(Settings(model=model, boundary="line"), counts)
+    assert {name: getattr(shown, name) for name in shown.given} == {
+        name: getattr(chosen, name) for name in shown.given
+    }

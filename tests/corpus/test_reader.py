@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 import w2vcli
-from w2vcli.corpus import scanner, table
+from w2vcli.corpus import run_table, scanner
 from w2vcli.corpus.sources import blocks, files
 from w2vcli.errors import W2VError
 from w2vcli.system import machine
@@ -43,7 +43,7 @@ def test_any_buffer_size_gives_the_plain_result(
     with (
         mock.patch.object(files, "READ_BYTES", read_bytes),
         mock.patch.object(blocks, "BLOCK_BYTES", block_bytes),
-        mock.patch.object(table, "_BYTES_AT_ONCE", read_bytes + 2),
+        mock.patch.object(run_table, "_BYTES_AT_ONCE", read_bytes + 2),
         mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
     ):
         corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads, rules="none")
@@ -75,7 +75,7 @@ def test_many_distinct_tokens_are_counted_exactly():
 def test_counting_refuses_to_outgrow_memory(monkeypatch):
     monkeypatch.setattr(machine, "free_memory", lambda: 10**7)
     with pytest.raises(W2VError, match="counting this many distinct tokens needs"):
-        table.Table().intern(b" ".join(b"%d" % n for n in range(10**6)))
+        run_table.RunTable().intern(b" ".join(b"%d" % n for n in range(10**6)))
 
 
 def test_every_form_of_a_text_gives_the_same_vectors():

@@ -13,8 +13,9 @@ import numpy as np
 from numpy import uint64  # an unsigned index spares Numba its test for a negative one
 
 from w2vcli.config import ReadingSettings
+from w2vcli.corpus.run_table import RunTable, grown
 from w2vcli.corpus.sources.reading import Piece
-from w2vcli.corpus.table import BREAK, Table, grown
+from w2vcli.corpus.stream import BREAK
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.jit import kernel
@@ -29,8 +30,9 @@ _MAX_SPLITTERS = 4  # decoding is serial, and cannot feed more
 class Tally:
     """The distinct tokens of a text, and how often each occurs. Token 0 is the over-long ones."""
 
-    tokens: Table = field(default_factory=Table)
+    tokens: RunTable = field(default_factory=RunTable)
     counts: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    # About how many runs are ids that `words` would alter, by example; and under "", the others.
     id_sample: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -57,12 +59,12 @@ def scan(blocks: Iterable[Piece], settings: ReadingSettings, tally: Tally) -> It
     )
     known_texts, known_items = _KnownRuns(tally, how), _KnownRuns(tally, Tokenization("whitespace"))
 
-    def resolve(block: Piece, runs: Table, run_ids: np.ndarray) -> np.ndarray:
+    def as_token_ids(block: Piece, runs: RunTable, run_ids: np.ndarray) -> np.ndarray:
         known = known_items if block.whole else known_texts
         if known.runs.size > np.clip(tally.tokens.size // 2, *REMEMBERED_RUNS):
             known.forget()
         if may_damage_ids and not block.whole:
-            tally.id_sample.update(_sample(runs, run_ids, how))
+            tally.id_sample.update(_sample_ids(runs, run_ids, how))
         first_token = known.learn(runs)
         ids, summary = np.empty(len(block.data), np.int32), np.zeros((runs.size, 2), np.int32)
         length = _expand(run_ids, first_token, known.tokens, summary, ids, tally.counts)
@@ -70,15 +72,15 @@ def scan(blocks: Iterable[Piece], settings: ReadingSettings, tally: Tally) -> It
         return ids
 
     if settings.threads == 1:
-        yield from (resolve(*_split(block)) for block in blocks)
+        yield from (as_token_ids(*_split(block)) for block in blocks)
         return
-    # A pipeline: this thread reads, several split blocks, and one resolves them in order.
+    # A pipeline: this thread reads, several split blocks, and one tokenizes them in order.
     workers = min(settings.threads - 1, _MAX_SPLITTERS)
-    with ThreadPoolExecutor(workers) as splitters, ThreadPoolExecutor(1) as resolver:
+    with ThreadPoolExecutor(workers) as splitters, ThreadPoolExecutor(1) as tokenizer:
         ahead: deque[Future[np.ndarray]] = deque()
         for block in blocks:
             split = splitters.submit(_split, block)
-            ahead.append(resolver.submit(lambda split: resolve(*split.result()), split))
+            ahead.append(tokenizer.submit(lambda split: as_token_ids(*split.result()), split))
             if len(ahead) > workers + 1:
                 yield ahead.popleft().result()
         yield from (future.result() for future in ahead)
@@ -92,12 +94,12 @@ class _KnownRuns:
         self.forget()
 
     def forget(self) -> None:
-        self.runs = Table()
+        self.runs = RunTable()
         self.tokens = np.zeros(0, np.int32)
         self._first_token = np.zeros(0, np.int64)
         self._used = 0  # of the tokens
 
-    def learn(self, runs: Table) -> np.ndarray:
+    def learn(self, runs: RunTable) -> np.ndarray:
         """Tokenize the runs that are new, and say where the tokens of each run start."""
         old = self.runs.size
         ids = self.runs.ids_of(runs.lines())
@@ -114,7 +116,7 @@ class _KnownRuns:
         return self._first_token.take(ids)
 
 
-def _ascii_and_others(runs: Table, first: int) -> Iterator[tuple[np.ndarray, str]]:
+def _ascii_and_others(runs: RunTable, first: int) -> Iterator[tuple[np.ndarray, str]]:
     """The ids and the lines of the runs from `first` on, in these two groups."""
     text = np.frombuffer(runs.lines(first), np.uint8)
     starts = runs.starts[first : runs.size + 1] - runs.starts[first]
@@ -126,13 +128,13 @@ def _ascii_and_others(runs: Table, first: int) -> Iterator[tuple[np.ndarray, str
             yield first + np.flatnonzero(group), str(lines.data, "utf-8")
 
 
-def _split(block: Piece) -> tuple[Piece, Table, np.ndarray]:
-    runs = Table()
+def _split(block: Piece) -> tuple[Piece, RunTable, np.ndarray]:
+    runs = RunTable()
     return block, runs, runs.intern(block.data)
 
 
-def _sample(runs: Table, run_ids: np.ndarray, how: Tokenization) -> Counter[str]:
-    """About how many runs are ids that `words` would alter, by example, and under "" the rest."""
+def _sample_ids(runs: RunTable, run_ids: np.ndarray, how: Tokenization) -> Counter[str]:
+    """This block's part of `Tally.id_sample`, from a hundred of its runs."""
     # Steps of the golden ratio, as a fixed stride could land on the same column of every line.
     places = (np.arange(min(100, len(run_ids))) * 0.6180339887 % 1 * len(run_ids)).astype(int)
     chosen = run_ids[places][run_ids[places] != BREAK]

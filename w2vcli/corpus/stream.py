@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli.corpus.table import BREAK
 from w2vcli.system.jit import kernel
 from w2vcli.system.writing import scratch_file
 
+BREAK = -1  # among ids, a boundary that no window crosses
 DROPPED = -2  # in a renumbering, a token outside the vocabulary
 LONG_LINE = 2**16  # words; to a window, a line this long is endless
 

@@ -12,8 +12,7 @@ from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.sources.blocks import read_blocks
 from w2vcli.corpus.sources.reading import Piece, Reading
-from w2vcli.corpus.stream import DROPPED
-from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.stream import BREAK, DROPPED
 from w2vcli.progress import Progress
 from w2vcli.store.tokenization import Tokenization
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.stream import BREAK
 
 _FUNCTION_WORDS, _CLEAR_ONES = 120, 40
 _FREQUENT_WORDS = 1000  # only these are looked at

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.corpus.scanner import Tally
-from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.stream import BREAK
 from w2vcli.store.tokenization import Phrase
 from w2vcli.system.jit import inline, kernel
 

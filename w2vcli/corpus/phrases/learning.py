@@ -18,8 +18,7 @@ from w2vcli.config import ReadingSettings
 from w2vcli.corpus.phrases.function_words import CommonWords, common_words
 from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.scanner import Tally
-from w2vcli.corpus.stream import spill
-from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.stream import BREAK, spill
 from w2vcli.store.tokenization import Phrase
 
 MIN_PHRASE_COUNT = 5  # below it, chance alone gives two rare words a high score

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.stream import BREAK
 from w2vcli.engine.kernels.draws import happens, random_below, random_bits, thresholds
 from w2vcli.system.jit import inline, kernel
 from w2vcli.word2vec.windows import Reach

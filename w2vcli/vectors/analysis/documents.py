@@ -9,7 +9,7 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import Sentences, Source
-from w2vcli.corpus.table import BREAK
+from w2vcli.corpus.stream import BREAK
 from w2vcli.corpus.texts import TextReader
 from w2vcli.corpus.tokenizer import tokenize
 from w2vcli.progress import Progress

@@ -22,7 +22,7 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
         return
     places = find_columns(document.name, layout.names, layout.example, reading.settings)
     name = layout.names[places[0]].strip()
-    column = repr(name) if name else f"{places[0] + 1}, with no header"
+    column = repr(name) if name else f"{places[0] + 1} (it has no header)"
     reading.note(f"a table, of which the column {column} is read", document.name)
 
     header = layout.names if name and len(layout.names) > 1 else None

@@ -1,15 +1,18 @@
-"""A compact hash table that numbers the distinct runs of bytes in text, at compiled speed."""
+"""A compact hash table that numbers the distinct runs in text, at compiled speed.
+
+A run is the bytes between two ASCII spaces or line ends: `Hello,` is one, before any tokenizer.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64  # an unsigned index spares Numba its test for a negative one
 
+from w2vcli.corpus.stream import BREAK
 from w2vcli.system.jit import inline, kernel
 from w2vcli.system.machine import require_memory
 from w2vcli.system.simd import prefetch, rows
 
-BREAK = -1  # among ids, a boundary that no window crosses
 _LF = 10
 _BYTES_AT_ONCE = 2**17
 _PADDING = b" " * 8  # ends the last run, and lets any run be read eight bytes at a time
@@ -33,21 +36,22 @@ def _allocate(size: int, dtype: np.dtype) -> np.ndarray:
 
 
 class Runs(NamedTuple):
-    """The runs of a text. Up to eight bytes are their own key; a longer run's key is a hash."""
+    """The runs of a text. A run of up to eight bytes is its own key; a longer run's key is a hash."""
 
     keys: np.ndarray
     starts: np.ndarray
     lengths: np.ndarray  # 0 for a LF
 
 
-class Table:
+class RunTable:
     """Entry i is the i-th distinct run seen. Entries lie end to end, each followed by LF."""
 
     def __init__(self) -> None:
         self.size = 0
-        self.arena = np.zeros(0, np.uint8)
-        self.starts = np.zeros(1, np.int64)
-        self._slots = np.zeros((1, 2), np.uint64)  # key; length in the high half, id + 1 below
+        self.arena = np.zeros(0, np.uint8)  # the entries' bytes
+        self.starts = np.zeros(1, np.int64)  # where each entry begins in the arena
+        # A slot is a run's key, and its length << 32 | its id + 1. A free slot is zeros.
+        self._slots = np.zeros((1, 2), np.uint64)
 
     def intern(self, text: bytes) -> np.ndarray:
         """An id for each run of the text and a BREAK for each LF. New runs become entries."""
@@ -106,7 +110,7 @@ def _mixed(number: np.uint64) -> np.uint64:
 
 
 @inline
-def _home(key: np.uint64, slots: np.ndarray) -> int:
+def _first_slot(key: np.uint64, slots: np.ndarray) -> int:
     return int(np.int64(_mixed(_mixed(key)) >> uint64(32))) & (len(slots) - 1)
 
 
@@ -175,18 +179,14 @@ def _look_up(
 ) -> int:
     """Fill in the runs' ids, and return the table's new size."""
     for i in range(len(ids)):
-        prefetch(
-            rows(slots, (_home(runs.keys[uint64(min(i + _LOOK_AHEAD, len(ids) - 1))], slots),)), 0
-        )
-        key, start, length = (
-            runs.keys[uint64(i)],
-            runs.starts[uint64(i)],
-            int(np.int64(runs.lengths[uint64(i)])),
-        )
-        slot, found = _home(key, slots), np.int64(BREAK)
+        soon = uint64(min(i + _LOOK_AHEAD, len(ids) - 1))
+        prefetch(rows(slots, (_first_slot(runs.keys[soon], slots),)), 0)
+        key, start = runs.keys[uint64(i)], runs.starts[uint64(i)]
+        length = int(np.int64(runs.lengths[uint64(i)]))
+        slot, found = _first_slot(key, slots), np.int64(BREAK)
         while length:
             entry = np.int64(slots[uint64(slot), 1])
-            if entry == 0:
+            if entry == 0:  # a free slot, so the run is new
                 found, end = np.int64(size), starts[size]
                 for k in range(length):
                     arena[end + k] = text[start + k]
@@ -208,7 +208,7 @@ def _look_up(
 def _rehash(old: np.ndarray, new: np.ndarray) -> None:
     for i in range(len(old)):
         if old[i, 1]:
-            slot = _home(old[i, 0], new)
+            slot = _first_slot(old[i, 0], new)
             while new[slot, 1]:
                 slot = (slot + 1) & (len(new) - 1)
             new[slot, 0], new[slot, 1] = old[i, 0], old[i, 1]
