@@ -7,7 +7,7 @@ from typing import Self
 from w2vcli.config.option import choice, setting
 from w2vcli.errors import SettingsError
 
-# The rules that can be left out, which docs/corpus.md explains. A stored file names those that it
+# The rules that can be left out, which docs/tokens.md explains. A stored file names those that it
 # was made with, so a rule never changes: a better one gets a new name.
 RULES = (
     *("abbreviations", "code", "elisions", "emoji", "forms", "html", "links", "lists"),

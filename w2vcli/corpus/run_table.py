@@ -36,7 +36,7 @@ def _allocate(size: int, dtype: np.dtype) -> np.ndarray:
 
 
 class Runs(NamedTuple):
-    """The runs of a text. A run of up to eight bytes is its own key; a longer run's key is a hash."""
+    """The runs of a text. A short run is its own key; one of over eight bytes has a hash."""
 
     keys: np.ndarray
     starts: np.ndarray
@@ -44,7 +44,7 @@ class Runs(NamedTuple):
 
 
 class RunTable:
-    """Entry i is the i-th distinct run seen. Entries lie end to end, each followed by LF."""
+    """Entry i is the i-th distinct run seen. Entries lie end to end, each with a LF."""
 
     def __init__(self) -> None:
         self.size = 0

@@ -30,7 +30,7 @@ def words_of(text: str, how: Tokenization) -> list[str]:
 
 
 def _joined(words: Sequence[str], phrases: Iterable[Phrase]) -> list[str]:
-    """From the left, the longest phrase at each place. phrases/joining.py does the same to a corpus."""
+    """From the left, the longest phrase at each place, as phrases/joining.py does to a corpus."""
     present = set(words)
     possible = {phrase for phrase in phrases if phrase[0] in present}
     lengths = sorted(set(map(len, possible)), reverse=True)
