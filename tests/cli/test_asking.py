@@ -7,22 +7,14 @@ import subprocess
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
-from helpers import COMMAND, write
+from helpers import COMMAND, call, write
 
 import w2vcli
-from w2vcli.cli import cli
 
 
 @pytest.fixture(autouse=True)
 def vector_file():
     write("v.txt", "otter 1 0\nheron 0.8 0.6\nbarge 0 2\nriver_boat -0.1 1\n")
-
-
-def ask(*arguments, code=0, input=None):
-    done = CliRunner().invoke(cli, arguments, input=input, catch_exceptions=False)
-    assert done.exit_code == code, done.stderr
-    return done
 
 
 def rows(done):
@@ -34,21 +26,21 @@ def objects(done):
 
 
 def test_all_neighbours():
-    assert rows(ask("similar", "v.txt", "--all", "-n1", "--limit=3")) == [
+    assert rows(call("similar", "v.txt", "--all", "-n1", "--limit=3")) == [
         ["otter", "heron", "0.8000"],
         ["heron", "otter", "0.8000"],
         ["barge", "heron", "0.6000"],
     ]
-    for found in objects(ask("similar", "v.txt", "--all", "--json")):
-        assert [found["neighbours"]] == objects(ask("similar", "v.txt", found["query"], "--json"))
-    assert "only one" in ask("similar", "v.txt", "otter", "--all", code=2).stderr
+    for found in objects(call("similar", "v.txt", "--all", "--json")):
+        assert [found["neighbours"]] == objects(call("similar", "v.txt", found["query"], "--json"))
+    assert "only one" in call("similar", "v.txt", "otter", "--all", code=2).stderr
 
 
 def test_vector_answers_the_words_that_it_can():
-    done = ask("vector", "v.txt", "river boat", "otters", "barge", code=1)
+    done = call("vector", "v.txt", "river boat", "otters", "barge", code=1)
     assert rows(done) == [["river boat", "-0.1", "1.0"], ["barge", "0.0", "2.0"]]
     assert "did you mean 'otter'? (--guess" in done.stderr
-    done = ask("vector", "v.txt", "zqxj", "otters", "barge", "--guess", "--json", code=1)
+    done = call("vector", "v.txt", "zqxj", "otters", "barge", "--guess", "--json", code=1)
     assert objects(done) == [
         [
             {"word": "otters", "vector": [1, 0], "guessed": {"otters": ["otter"]}},
@@ -59,7 +51,7 @@ def test_vector_answers_the_words_that_it_can():
 
 
 def test_printed_vectors_are_exact(model):
-    printed = np.array(rows(ask("vector", str(model), "a1"))[0][1:], np.float32)
+    printed = np.array(rows(call("vector", str(model), "a1"))[0][1:], np.float32)
     assert np.array_equal(printed, w2vcli.load(model)["a1"])
 
 
@@ -74,8 +66,8 @@ def test_printed_vectors_are_exact(model):
 )
 def test_a_guess_is_never_silent(arguments):
     write("q.txt", "otters heron\n")
-    assert "--guess" in ask(*arguments, code=1).stderr
-    done = ask(*arguments, "--guess", "--json")
+    assert "--guess" in call(*arguments, code=1).stderr
+    done = call(*arguments, "--guess", "--json")
     assert objects(done)[0]["guessed"] == {"otters": ["otter"]}
     assert done.stderr == "guessed 'otters' from 'otter'\n"
 
@@ -83,16 +75,16 @@ def test_a_guess_is_never_silent(arguments):
 def test_evaluate_goes_on_past_a_file_that_covers_nothing():
     write("p.txt", "otter heron 8\notter barge 0\n")
     write("plural.txt", "otters heron 8\notters barge 0\n")
-    done = ask("evaluate", "v.txt", "plural.txt", "p.txt", code=1)
+    done = call("evaluate", "v.txt", "plural.txt", "p.txt", code=1)
     assert [row[:4] for row in rows(done)] == [["p.txt", "all", "spearman", "1.0000"]]
     assert "covers no question in plural.txt: it lacks 'otters'" in done.stderr
-    done = ask("evaluate", "v.txt", "plural.txt", "--guess")
+    done = call("evaluate", "v.txt", "plural.txt", "--guess")
     assert rows(done)[0][6] == "2/2" and "guessed 'otters' from 'otter'" in done.stderr
 
 
 def test_training_refuses_a_file_that_covers_nothing_before_it_starts(planted):
     write("p.txt", "otter heron 8\n")
-    done = ask("train", str(planted), "-o", "m", "--eval", "p.txt", code=1)
+    done = call("train", str(planted), "-o", "m", "--eval", "p.txt", code=1)
     assert "covers no question" in done.stderr and "epoch 1/" not in done.stderr
 
 
@@ -109,7 +101,7 @@ def test_training_refuses_a_file_that_covers_nothing_before_it_starts(planted):
     ],
 )
 def test_similarity_of_the_pairs_in_a_file(text):
-    found = rows(ask("similarity", "v.txt", "--batch", str(write("pairs", text))))
+    found = rows(call("similarity", "v.txt", "--batch", str(write("pairs", text))))
     assert [(first, score) for first, _, score in found] == [
         ("otter", "0.8000"),
         ("barge", "0.9950"),
@@ -118,17 +110,17 @@ def test_similarity_of_the_pairs_in_a_file(text):
 
 def test_similarity_names_the_lines_that_are_no_pair():
     write("pairs", "otter heron\nbarge river boat\notter\notter zqxj\nheron barge\n")
-    done = ask("similarity", "v.txt", "--batch", "pairs", code=1)
+    done = call("similarity", "v.txt", "--batch", "pairs", code=1)
     assert rows(done) == [["otter", "heron", "0.8000"], ["heron", "barge", "0.6000"]]
     assert [line[:7] for line in done.stderr.splitlines()[:3]] == ["line 2:", "line 3:", "line 4:"]
-    assert "give two words" in ask("similarity", "v.txt", "otter", code=2).stderr
+    assert "give two words" in call("similarity", "v.txt", "otter", code=2).stderr
 
 
 def test_an_items_name_is_never_taken_for_a_sum():
     write("c.txt", "oat milk Oat_Milk MUG_-_RED MUG RED\n" * 20)
     w2vcli.train("c.txt", "m", tokenizer="whitespace", items=True, dim=4)
     write("q.txt", "Oat Milk\nMUG - RED\noat milk\n")
-    done = ask("similar", "m", "--batch", "q.txt", code=1)
+    done = call("similar", "m", "--batch", "q.txt", code=1)
     assert [query for query, _, _ in rows(done)] == ["Oat Milk"] * 5 + ["MUG - RED"] * 5
     assert "'oat milk' is not in the vocabulary; did you mean 'Oat_Milk'" in done.stderr
 
