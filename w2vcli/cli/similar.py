@@ -117,10 +117,14 @@ def _query(asking: Asking, asked: Sum) -> Query:
 
 
 def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> None:
+    from w2vcli.system.threads import one_ahead  # late, as one query should not wait for it
+
     if zeros := int((vectors.norms[:limit] == 0).sum()):
         print_message(f"left out {zeros:,} words whose vectors are 0")
-    for words, queries in vectors.own_queries(n, limit):
-        _print_many(vectors, words, vectors.search_rows(queries, n, limit), as_json)
+    blocks = vectors.own_queries(n, limit)
+    answers = ((words, vectors.search_rows(queries, n, limit)) for words, queries in blocks)
+    for words, found in one_ahead(answers):
+        _print_many(vectors, words, found, as_json)
 
 
 def _answer_batch(asking: Asking, path: Path, n: int, limit: int | None, as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """Sharing NumPy's work among the cores."""
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -46,3 +47,12 @@ def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Re
     """BLAS's own threads would share only the products, and leave all else to one core."""
     with ThreadPoolExecutor(min(_MOST_THREADS, usable_cores())) as pool, single_threaded_blas():
         return list(pool.map(work, parts))
+
+
+def one_ahead(results: Iterator[Result]) -> Iterator[Result]:
+    """The same results, but each is worked out in a thread while the caller uses the last."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(list, itertools.islice(results, 1))
+        while ready := coming.result():
+            coming = pool.submit(list, itertools.islice(results, 1))
+            yield from ready

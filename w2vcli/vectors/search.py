@@ -86,7 +86,8 @@ def _best_rows(
         _fill_with_cosines(scores, matrix[block], scales[block], queries)
         peaks = grouped.max(axis=0)
         above_earlier_rows = np.nextafter(highest[:, 0], np.inf)
-        highest = np.sort(np.concatenate([highest, peaks.T], axis=1))[:, -n:]
+        rising = np.flatnonzero(peaks.max(axis=0) >= above_earlier_rows)
+        highest[rising] = np.sort(np.hstack([highest[rising], peaks.T[rising]]))[:, -n:]
         floor = np.maximum(highest[:, 0], above_earlier_rows)
         group, query = _where(peaks >= floor)
         members = grouped[:, group, query]
