@@ -3,7 +3,6 @@
 import itertools
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from w2vcli.store.arrays import checked_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.vectors.arguments import as_terms, checked_matrix, checked_vector, checked_vocabulary
 from w2vcli.vectors.search import Answers, Query, answer
 
 if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
@@ -51,11 +51,11 @@ class Vectors:
         tokenization: Tokenization | None = None,
     ) -> None:
         """Row i of `matrix` is the vector of `words[i]`. A float32 matrix is not copied."""
-        vocabulary = words if isinstance(words, Vocabulary) else _vocabulary_of(list(words))
+        vocabulary = words if isinstance(words, Vocabulary) else checked_vocabulary(list(words))
         self._model = Model(
             _NO_FILE,
             vocabulary,
-            _checked_matrix(matrix, vocabulary),
+            checked_matrix(matrix, vocabulary),
             tokenizer=tokenization.tokenizer if tokenization else None,
             encoded_tokenization=tokenization.encode() if tokenization else None,
         )
@@ -84,7 +84,7 @@ class Vectors:
 
     @matrix.setter
     def matrix(self, matrix: np.ndarray) -> None:
-        self._model = replace(self._model, matrix=_checked_matrix(matrix, self.vocabulary))
+        self._model = replace(self._model, matrix=checked_matrix(matrix, self.vocabulary))
         self._matrix_may_change = True
 
     @property
@@ -192,12 +192,12 @@ class Vectors:
 
         Each argument is a word, a vector, or a list of them.
         """
-        query = self.query(itertools.chain.from_iterable(map(_listed, words)), minus)
+        query = self.query(itertools.chain.from_iterable(map(as_terms, words)), minus)
         return self.search([query], n, limit)[0]
 
     def query(self, words: Terms, minus: Terms = ()) -> Query:
         """The sum of the unit vectors of `words`, less those of `minus`."""
-        terms = [(1, term) for term in _listed(words)] + [(-1, term) for term in _listed(minus)]
+        terms = [(1, term) for term in as_terms(words)] + [(-1, term) for term in as_terms(minus)]
         if not terms:
             raise W2VError("name at least one word")
         direction, rows = np.zeros(self.dim), []
@@ -219,13 +219,7 @@ class Vectors:
             if not np.isfinite(vector := self._model.matrix[row]).all():
                 checked_norms(self._model.matrix, self.vocabulary.word)
             return vector, [row]
-        vector = np.asarray(term, np.float32)
-        if vector.shape != (self.dim,) or not np.isfinite(vector).all():
-            raise W2VError(
-                f"a vector must be {self.dim} finite numbers, and this one has the shape "
-                f"{vector.shape} and begins {vector.ravel()[:3]}"
-            )
-        return vector, []
+        return checked_vector(term, self.dim), []
 
     def search(
         self, queries: Sequence[Query], n: int = 10, limit: int | None = None
@@ -322,34 +316,3 @@ class Vectors:
 def queries_at_once(n: int) -> int:
     """Enough to keep the cores busy, and few enough that their answers take little memory."""
     return max(1, min(2**13, 2**19 // max(n, 1)))
-
-
-def _listed(terms: Any) -> list[Any]:
-    """A list of numbers is one vector, and any other list holds several terms."""
-    if isinstance(terms, str) or not isinstance(terms, Iterable):
-        return [terms]
-    if getattr(terms, "ndim", None) == 1 and np.asarray(terms).dtype.kind == "f":
-        return [terms]
-    parts = list(terms)
-    return [parts] if parts and isinstance(parts[0], float | int | np.number) else parts
-
-
-def _vocabulary_of(words: list[str]) -> Vocabulary:
-    for word in words:
-        if not isinstance(word, str) or not word or "\n" in word:
-            raise W2VError(f"each word must be a str of one line, and not empty: {word!r} is not")
-    if len(set(words)) < len(words):
-        raise W2VError(f"{Counter(words).most_common(1)[0][0]!r} is in the words more than once")
-    return Vocabulary.of(words, [0] * len(words))
-
-
-def _checked_matrix(matrix: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
-    with np.errstate(over="ignore"):  # reported below, as not finite
-        matrix = np.asarray(matrix, np.float32)
-    if matrix.ndim != 2 or len(matrix) != len(vocabulary) or not matrix.size:
-        raise W2VError(
-            f"the matrix must have a row of numbers for each of the {len(vocabulary):,} words, "
-            f"but its shape is {matrix.shape}"
-        )
-    checked_norms(matrix, vocabulary.word)
-    return matrix
