@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli import UnknownWordError, Vectors
+from w2vcli.vectors.spelling.blending import blended
 from w2vcli.vectors.spelling.rules import Rules, weighted_sums
 from w2vcli.vectors.spelling.stems import StemIndex, cuts_of
 
@@ -113,3 +114,40 @@ def test_evaluation_with_guesses():
     assert found["guessed"] == {"herons": ["heron"], "otters": ["otter"]}
     found = vectors.evaluate(write("q.txt", "otters heron barge ferry\na b c ferries"), guess=True)
     assert (found["covered"], found["3cosadd"]) == (1, 1)
+
+
+def with_subwords(vectors, counts):
+    counts = np.broadcast_to(counts, len(vectors))
+    return Vectors(vectors.words, blended(vectors.matrix, vectors.words, counts))
+
+
+def test_a_rare_word_learns_from_its_relatives_and_not_from_lookalikes():
+    truth, noisy = inflected_vectors(noise=0), inflected_vectors()
+    rare = [f"{stem}ed" for stem in INFLECTED_STEMS[::3]]
+    rows = [noisy.row(word) for word in rare]
+    noisy.matrix[rows] += 1.5 * np.random.default_rng(1).normal(size=(len(rows), noisy.dim))
+    better = with_subwords(noisy, np.where(np.isin(noisy.words, rare), 5, 100))
+
+    def accuracy(vectors):
+        return np.mean([vectors.similarity(word, truth[word]) for word in rare])
+
+    def rhyming(vectors):
+        rhymes = [(word, "mb"[word[0] == "m"] + word[1:]) for word in rare]
+        return np.mean([vectors.similarity(*pair) for pair in rhymes])
+
+    assert accuracy(noisy) < 0.65 and accuracy(better) > 0.85
+    assert rhyming(better) < rhyming(truth) + 0.15
+    assert np.allclose(better.norms, noisy.norms)
+
+
+def test_a_frequent_word_hardly_moves():
+    vectors = inflected_vectors()
+    moved = with_subwords(vectors, 10**7)
+    assert min(moved.similarity(word, vectors[word]) for word in vectors) > 0.999
+
+
+@pytest.mark.parametrize("words", [["a", "b"], ["otter"], [f"sku{n}" for n in range(100, 300)]])
+def test_ids_and_words_with_no_relatives_stay(words):
+    vectors = random_vectors(words)
+    vectors.matrix[:] += np.arange(len(words))[:, None] // 10 % 2 * 3  # similar ids are alike
+    assert np.allclose(with_subwords(vectors, 0).matrix, vectors.matrix, atol=1e-5)

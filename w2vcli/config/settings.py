@@ -48,6 +48,13 @@ class Settings(ReadingSettings):
         inherited=True,
         in_checkpoint=False,
     )
+    subwords: bool = setting(
+        *(False, bool, "Rare words also learn from words spelt like them. Not for items."),
+        inherited=True,
+        in_checkpoint=False,
+        if_absent=False,
+        everyday=True,
+    )
 
     vocab: Path | None = setting(
         None, Path, "Use the words of this vocabulary file.", in_checkpoint=False

@@ -30,6 +30,8 @@ def resolve(asked: Settings, known: Circumstances) -> Settings:
     settings = asked.with_defaults(threads=known.cores)
     if known.warm_start:
         settings = settings.updated(_inherited(settings, known.warm_start))
+    if settings.subwords and settings.items:
+        raise SettingsError("the spelling of an item's id says nothing of it: pass --no-subwords")
     if "vectors" in settings.given:
         check_kind(settings.vectors, LOSSES[settings.loss])
     if known.corpus:

@@ -9,9 +9,11 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
+from w2vcli.store.arrays import row_blocks
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model, write_model
 from w2vcli.store.publishing import published
+from w2vcli.vectors.spelling.blending import blended
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,4 +42,9 @@ class Result:
         return open_model(destination.folder)
 
     def _vectors(self) -> Iterator[np.ndarray]:
-        return published(self.trained, self.settings.vectors, self.corpus.vocabulary.counts)
+        vocabulary = self.corpus.vocabulary
+        blocks = published(self.trained, self.settings.vectors, vocabulary.counts)
+        if not self.settings.subwords:
+            return blocks
+        matrix = np.concatenate(list(blocks))
+        return row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))

@@ -29,14 +29,14 @@ class Rules:
         self._names = np.append(names[counts > 2], _LAST_HASH)  # the last is any other
         places = self.places(pairs)
         known = np.flatnonzero(places < len(self._names) - 1)
-        self.examples, self.example_rules = pairs.at(known), places[known]
+        examples, places = pairs.at(known), places[known]
 
         units = unit_rows(matrix[:EXAMPLE_WORDS])
         self.centre = units.mean(axis=0)  # what all words share is no sign of kinship
-        self.example_cosines = cosines(unit_rows(units - self.centre), self.examples)
-        sums = np.bincount(self.example_rules, self.example_cosines, len(self._names))
-        self.counts = np.bincount(self.example_rules, minlength=len(self._names))
-        self.closeness = np.maximum(sums / (self.counts + _DOUBTED_EXAMPLES), 0).astype(np.float32)
+        found = cosines(unit_rows(units - self.centre), examples)
+        sums = np.bincount(places, found, len(self._names))
+        counts = np.bincount(places, minlength=len(self._names))
+        self.closeness = np.maximum(sums / (counts + _DOUBTED_EXAMPLES), 0).astype(np.float32)
 
     def places(self, pairs: Kin) -> np.ndarray:
         """Where each pair's rule is in `closeness`, which is the mean cosine of its examples."""

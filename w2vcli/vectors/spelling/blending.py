@@ -1,0 +1,86 @@
+"""`--subwords`: each known word moves towards what its relatives predict, and a rare one moves far.
+
+A relative predicts its own vector plus its rule's offset: walked ≈ walking + (-ed less -ing).
+The constants were fitted on several corpora, for good neighbours and few lookalikes.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from w2vcli.store.arrays import reciprocals, row_norms, unit_rows
+from w2vcli.vectors.spelling.rules import LONGEST_AFFIX, Rules, cosines, weighted_sums
+from w2vcli.vectors.spelling.stems import Kin, StemIndex, cuts_of, plain_spellings
+
+_CUTS_AT_ONCE = 2**17
+_LEAST_CLOSENESS = 0.02
+_LEAST_WEIGHT = 1e-3
+_OFFSET_SCALE = 1.5  # offsets measured on noisy vectors, and then averaged, come out too short
+_ROUNDS = 2  # in the second, a word also learns from its relatives' relatives
+
+
+def blended(matrix: np.ndarray, words: Sequence[str], counts: np.ndarray) -> np.ndarray:
+    """New vectors, of the same lengths. A token with a digit is an id or a number, and is left."""
+    has_digit = re.compile(r"\d").search
+    spellings = ["" if has_digit(word) else word for word in plain_spellings(words)]
+    units, counts = unit_rows(matrix), np.maximum(counts, 1)
+    rules = Rules(spellings, matrix)
+    kin = _likely_relatives(spellings, rules)
+    weights = _weights(kin, rules, cosines(unit_rows(units - rules.centre), kin), counts)
+    heavy = np.flatnonzero(weights > _LEAST_WEIGHT)
+    kin, weights, size = kin.at(heavy), weights[heavy].astype(np.float32), len(units)
+
+    places = rules.places(kin)
+    offsets = _OFFSET_SCALE * _offsets(units, kin, places, weights, len(rules.closeness))
+    fixed = weighted_sums(offsets, places, weights, kin.word, size)
+    fixed += _own_weights(counts)[:, None] * units
+    totals = _own_weights(counts) + np.bincount(kin.word, weights, size)
+    for _ in range(_ROUNDS):
+        units = weighted_sums(units, kin.relative, weights, kin.word, size)
+        units += fixed
+        units /= totals[:, None]
+    units *= (row_norms(matrix) * reciprocals(row_norms(units)))[:, None]
+    return units
+
+
+def _likely_relatives(spellings: list[str], rules: Rules) -> Kin:
+    """The pairs whose rule says something of meaning, in the order of the words."""
+    cuts = cuts_of(spellings, LONGEST_AFFIX)
+    index, parts = StemIndex(cuts), []
+    for start in range(0, len(cuts.word) + 1, _CUTS_AT_ONCE):
+        kin = index.relatives(cuts.at(np.arange(start, min(start + _CUTS_AT_ONCE, len(cuts.word)))))
+        parts.append(kin.at(np.flatnonzero(rules.closeness[rules.places(kin)] > _LEAST_CLOSENESS)))
+    kin = Kin(*map(np.concatenate, zip(*parts, strict=True)))
+    return kin.at(np.argsort(kin.word, kind="stable"))
+
+
+def _own_weights(counts: np.ndarray) -> np.ndarray:
+    """How far a word trusts its own vector."""
+    return np.sqrt(counts / 300, dtype=np.float32)
+
+
+def _weights(kin: Kin, rules: Rules, agreement: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """How far a word trusts each relative."""
+    own, theirs = counts[kin.word], counts[kin.relative]
+    best = max(0.2, rules.closeness.max())  # all cosines are lower where vectors are noisier
+    rule = (rules.closeness[rules.places(kin)] / best) ** 2  # so not balked
+    pair = (np.maximum(agreement, 0) + 0.1) / 0.4  # so not news for new
+    evidence = theirs / (theirs + 20)
+    # Without this, a common word's rare forms would all crowd in among its neighbours.
+    distance = np.maximum(theirs / own, 1) ** -0.4
+    return rule * pair * kin.share**2 * evidence * distance
+
+
+def _offsets(
+    units: np.ndarray, kin: Kin, places: np.ndarray, weights: np.ndarray, size: int
+) -> np.ndarray:
+    """For each rule, the mean step from a relative to its word. Few examples shorten it."""
+    order = np.argsort(places, kind="stable")
+    words, relatives = (
+        weighted_sums(units, rows[order], weights[order], places[order], size)
+        for rows in (kin.word, kin.relative)
+    )
+    return (words - relatives) / (np.bincount(places, weights, size) + 1).astype(np.float32)[
+        :, None
+    ]
