@@ -46,7 +46,7 @@ def test_a_file_saved_on_windows(encoding):
         ("dim: [1, 2]", "dim must be a single value"),
         ("- dim", "expected lines of `key: value`"),
         ("dim: [", "c.yaml: .*line [12]"),
-        pytest.param("word " * 300_000, "at most 1 MB", id="large"),
+        pytest.param("word " * 300_000, "at most 500 KB", id="large"),
         pytest.param("dim: " + "[" * 100_000, "nest", id="deep"),
         ("corpus: [[a]]", "nested too deeply"),
         ("? &a [x, x]\n: 1\n? [*a, *a]\n: 2", "expected lines of `key: value`"),

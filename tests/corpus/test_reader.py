@@ -137,7 +137,6 @@ LONG = planted_text(5000).encode()
         ("c.jsonl", '{"text": "a b"}\n{"body": "c"}', r"line 2: no field 'text'.*'body'.*--field"),
         ("c.jsonl", '{"text": "a b"}\n{"text": ', "line 2: JSON Lines needs one JSON object"),
         ("c.jsonl", '{"text": {"a": 1}}', "neither text nor a list"),
-        ("c.json", '[\n {\n  "text": "a b"\n }\n]', "looks like JSON.*one record a line"),
         ("c.txt", " \n...\n", "the corpus is empty"),
         ("c.txt", "a\nb\na\nb\n", "no windows.*--boundary file"),
         ("c.txt", "aB3x SKU:12/a ab3X\n" * 50, "look like ids.*--tokenizer whitespace"),

@@ -11,7 +11,7 @@ from w2vcli.config.settings import OPTIONS, Settings
 from w2vcli.errors import SettingsError
 
 PRESETS = Path(__file__).parents[1] / "configs"
-MAX_CONFIG_BYTES = 2**20  # room to name 20,000 files
+MAX_CONFIG_BYTES = 500_000  # room to name 10,000 files
 StrPath = str | os.PathLike[str]
 
 
@@ -103,7 +103,7 @@ def _compose(path: Path) -> Any:
     with open(path, "rb") as file:
         text = file.read(MAX_CONFIG_BYTES + 1)
     if len(text) > MAX_CONFIG_BYTES:
-        raise SettingsError("a configuration is at most 1 MB. If this is a corpus, drop --config")
+        raise SettingsError("a configuration is at most 500 KB. If this is a corpus, drop --config")
     loader, depth = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0
     for event in yaml.parse(
         text, loader

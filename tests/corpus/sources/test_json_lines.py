@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from corpus.reference import read, read_text
 from helpers import write
 
+from w2vcli.corpus.sources import files
 from w2vcli.errors import W2VError
 
 LISTS = '{"text": ["New York", "#MeToo", "C++", "run/VERB", 7]}\n'
@@ -11,6 +14,15 @@ def test_records():
     path = write("c.data", '{"body": "a b\\nc \\u00e9"}\n\n{"body": null}\n{"body": ["X y", 7]}')
     assert read_text(path, field="body") == "a b|c é|X_y 7"
     assert read_text(path, field="body", boundary="file") == "a b c é|X_y 7"
+
+
+@pytest.mark.parametrize("read_bytes", [1, 7, 1000])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_list_of_records(indent, read_bytes, monkeypatch):
+    monkeypatch.setattr(files, "READ_BYTES", read_bytes)
+    records = [{"id": [1], "text": "a b], é"}, {"text": None}, {"text": "c d"}]
+    assert read_text(write("c.json", json.dumps(records, indent=indent) + "\n")) == "a b é|c d"
+    assert read_text(write("c.json", json.dumps([["A", "b"], ["c"]], indent=indent))) == "A b|c"
 
 
 def test_a_nested_field():
@@ -31,11 +43,13 @@ def test_token_lists_stay_whole_unless_a_tokenizer_is_asked_for():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('[{"text": "a b"}, {"text": "c"}]', "one record a line"),
-        ('{"text": "a b"}\n' + "[" * 100_000, "line 2: the record is nested too deeply"),
+        ('[{"text": "a b"}, {"text": "c"}', "record 3: this is not valid JSON"),
+        ('[{"text": "a b"} {"text": "c"}]', "record 2: .*expecting a comma"),
+        ('{\n "data": [\n  {"text": "a b"}\n ]\n}', "line 1: .*jq -c"),
+        ('{"text": "a b"}\n' + "[" * 100_000, "line 2: .*nested too deeply"),
         ('{"text": [["a"]]}', "neither text nor a list of tokens"),
     ],
-    ids=["array", "deep", "lists"],
+    ids=["cut", "comma", "object", "deep", "lists"],
 )
 def test_bad_records(content, message):
     with pytest.raises(W2VError, match=message):

@@ -1,6 +1,7 @@
-"""JSON Lines: a record on each line."""
+"""JSON: a record on each line, or one list of records."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,35 +10,81 @@ import orjson
 from w2vcli.corpus.sources.files import Document
 from w2vcli.corpus.sources.reading import Columns, Reading, Value
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import line_blocks
+from w2vcli.system.reading import MAX_LINE_CHARACTERS, line_blocks
 
 _NOT_A_RECORD = "JSON Lines needs one JSON object on each line"
-_CONVERT = "give one record a line, as `jq -c '.[]'` does for a list of them"
+_LIST_OF_RECORDS = re.compile(r'\s*\[(\s*[{\[]|\s*\n\s*")')
+_BETWEEN_RECORDS = re.compile(r"\s*([\[,\]]?)\s*")
 
 
 def read(document: Document, reading: Reading) -> Iterator[Columns]:
-    fields, number = reading.settings.fields, 0
-    for lines in line_blocks(document.text(), document.name):
+    fields, may_be_bare = reading.settings.fields, reading.settings.field is None
+    is_list = _LIST_OF_RECORDS.match(document.opening)
+    for records in _from_list(document) if is_list else _from_lines(document):
         columns: Columns = [[] for _ in fields]
-        try:
-            for line in lines:
-                number += 1
+        for number, record in records:
+            try:
+                for column, field in zip(columns, fields, strict=True):
+                    column.append(_value(record, field, may_be_bare))
+            except ValueError as error:
+                place = f"{'record' if is_list else 'line'} {number:,}"
+                raise W2VError(f"{document.name}, {place}: {error}") from None
+        yield columns
+
+
+def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
+    before = 0
+    for lines in line_blocks(document.text(), document.name):
+        records = []
+        for number, line in enumerate(lines, before + 1):
+            try:
                 if line and not line.isspace():
-                    record = _parse(line)
-                    for column, field in zip(columns, fields, strict=True):
-                        column.append(_value(record, field, reading.settings.field is None))
-        except json.JSONDecodeError as error:
-            if number == 1 or document.opening.lstrip().startswith(("[\n", "{\n")):
-                raise W2VError(f"{document.name} looks like JSON: {_CONVERT}") from None
-            problem = f"{_NOT_A_RECORD} ({error.msg})"
-        except RecursionError:
-            problem = "the record is nested too deeply"
-        except ValueError as error:
-            problem = str(error)
-        else:
-            yield columns
-            continue
-        raise W2VError(f"{document.name}, line {number:,}: {problem}")
+                    records.append((number, _parse(line)))
+            except (ValueError, RecursionError) as error:
+                problem = f"{_NOT_A_RECORD} ({_cause(error)})"
+                if line.strip() in ("{", "["):
+                    problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
+                raise W2VError(f"{document.name}, line {number:,}: {problem}") from None
+        before += len(lines)
+        yield records
+
+
+def _from_list(document: Document) -> Iterator[list[tuple[int, Any]]]:
+    """A record at a time, so that the list is never whole in memory."""
+    decode = json.JSONDecoder(strict=False).raw_decode
+    pieces, text, number, cause = document.text(), "", 1, "it is cut short"
+    while more := _at_least(len(text), pieces):  # doubling, so a long record is parsed few times
+        text, at, records = text + more, 0, []
+        while (gap := _BETWEEN_RECORDS.match(text, at)) and gap[1] == ("," if number > 1 else "["):
+            try:
+                record, at = decode(text, gap.end())
+            except (ValueError, RecursionError) as error:  # unless the rest is still to come
+                cause = _cause(error)
+                break
+            records.append((number, record))
+            number, cause = number + 1, "expecting a comma, or the end of the list"
+        yield records
+        if len(text := text[at:]) > MAX_LINE_CHARACTERS:
+            break
+    if text.strip() != "]":
+        raise W2VError(f"{document.name}, record {number:,}: this is not valid JSON ({cause})")
+
+
+def _at_least(size: int, pieces: Iterator[bytes]) -> str:
+    parts = []
+    for piece in pieces:
+        parts.append(piece)
+        if (size := size - len(piece)) < 0:
+            break
+    return b"".join(parts).decode()
+
+
+def _cause(error: Exception) -> str:
+    return (
+        "it is nested too deeply"
+        if isinstance(error, RecursionError)
+        else getattr(error, "msg", str(error))
+    )
 
 
 def _parse(line: str) -> Any:
@@ -50,8 +97,6 @@ def _parse(line: str) -> Any:
 def _value(record: Any, field: str, may_be_bare: bool) -> Value:
     if type(record) is dict:
         value = record[field] if field in record else _nested(record, field)
-    elif type(record) is list and record and type(record[0]) is dict:
-        raise ValueError(f"this looks like JSON: {_CONVERT}")
     elif may_be_bare and type(record) in (str, list):
         value = record
     else:
@@ -68,6 +113,8 @@ def _value(record: Any, field: str, may_be_bare: bool) -> Value:
             return value
         if kinds <= {str, int, type(None)}:
             return [str(token) for token in value if token is not None]
+    if type(value) is list and any(type(inner) is dict for inner in value):
+        raise ValueError(f"{field!r} is a list of records: `jq -c '.{field}[]'` gives one a line")
     inside = f"; choose one of {_paths(value, field + '.')}" if type(value) is dict else ""
     raise ValueError(f"the field {field!r} holds neither text nor a list of tokens{inside}")
 
