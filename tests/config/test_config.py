@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -86,7 +87,8 @@ def test_their_commented_values_are_the_automatic_ones(model):
 
     zipf = 1 / np.arange(1, 68_000)
     counts = (17e6 * zipf / zipf.sum()).astype(np.int64)
-    chosen = with_automatic_values(Settings(model=model, boundary="line"), counts)
+    corpus = SimpleNamespace(counts=counts, line_lengths=np.bincount([1000]))
+    chosen = with_automatic_values(Settings(model=model, boundary="line"), corpus)
     assert {name: getattr(shown, name) for name in shown.given} == {
         name: getattr(chosen, name) for name in shown.given
     }

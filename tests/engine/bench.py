@@ -7,13 +7,16 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.engine.kernels.chunks import BATCH, noise_key
 from w2vcli.engine.kernels.draws import alias_table, draw, random_bits
+from w2vcli.engine.kernels.refinements import POSITION_SAMPLE
 from w2vcli.engine.rounds import Round
 from w2vcli.system.jit import kernel
 from w2vcli.training.computer import Computer
+from w2vcli.word2vec.refinements import Refinements, move_positions
 from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach, windows
 
 KEY = np.uint64(7)
+SHARE_LEFT = 0.8
 
 
 @kernel
@@ -36,8 +39,10 @@ class Bench:
     def __init__(self, line, words, **settings):
         self.settings = s = Settings().updated({"window": 2, "fixed_window": True} | settings)
         self.counts = np.bincount(line, minlength=words) + 1
+        self.counts[0] *= 10**5 if s.rare_boost else 1  # so that the others are rare
         self.loss = make_loss(s.loss, self.counts, s.negative, s.ns_exponent)
-        corpus = SimpleNamespace(ids=np.array([*line, -1], np.int32), counts=self.counts)
+        ids, line_lengths = np.array([*line, -1], np.int32), np.bincount([len(line)])
+        corpus = SimpleNamespace(ids=ids, counts=self.counts, line_lengths=line_lengths)
         self.engine = Computer().engine(corpus, s, self.loss)
         assert self.engine.chunks == 1
         random = np.random.default_rng(1)
@@ -52,7 +57,9 @@ class Bench:
     def fast(self, rate):
         """Train on the line. Returns the loss and the number of predictions."""
         results = np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64)
-        work = Round(KEY, np.array([0]), np.array([rate], np.float32), *results)
+        work = Round(
+            KEY, np.array([0]), np.array([rate], np.float32), np.array([SHARE_LEFT]), *results
+        )
         self.engine.run(work)
         self.engine.flush()
         return work.losses[0], work.predictions[0]
@@ -62,5 +69,15 @@ class Bench:
         if self.settings.loss == "negative":
             drawn = iter(noise_words(self.loss.noise, self.loss.draws, len(self.windows)))
             self.loss.random = SimpleNamespace(choice=lambda *_, **__: next(drawn))
-        step = MODELS[self.settings.model].step
-        return sum(step(parameters, window, self.loss, rate) for window in self.windows)
+        model, s = MODELS[self.settings.model], self.settings
+        if not s.is_refined:
+            return sum(model.step(parameters, window, self.loss, rate) for window in self.windows)
+        refinements = Refinements.of(self.counts, s.rare_boost, s.weight_decay, self.loss)
+        total, descent = 0, np.zeros((2 * s.window + 1, s.dim))
+        for i, window in enumerate(self.windows):
+            loss, descents = refinements.step(model, parameters, window, self.loss, rate)
+            descent[s.window + window.offsets] += descents * (i % POSITION_SAMPLE == 0)
+            total += loss
+        if s.positions:
+            move_positions(parameters["positions"], descent, SHARE_LEFT)
+        return total

@@ -39,6 +39,30 @@ def test_a_chunk_is_its_windows_one_after_another(model, loss):
 
 
 @MODELS
+@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
+@pytest.mark.parametrize(
+    "refinements",
+    [
+        {"positions": True, "window": 1},
+        {"rare_boost": 0.5, "window": 3},
+        {"weight_decay": 0.3},
+        {"positions": True, "rare_boost": 0.3, "weight_decay": 0.2, "window": 7, "negative": 13},
+    ],
+)
+def test_each_refinement(model, loss, refinements):
+    line = np.minimum(np.random.default_rng(0).zipf(1.3, 150), 60) - 1
+    bench = Bench(line, 60, model=model, loss=loss, dim=21, **refinements)
+    assert_engine_follows_the_book(bench, 0.01, atol=2e-4)
+
+
+def test_position_weights_that_have_grown_too_large_are_scaled_back():
+    bench = Bench(LINE, 6, positions=True, dim=9)
+    bench.engine.parameters["positions"] *= 6
+    assert_engine_follows_the_book(bench, 0.001, atol=2e-4)
+    assert np.sqrt(np.mean(bench.parameters()["positions"] ** 2)) == pytest.approx(2.5)
+
+
+@MODELS
 @pytest.mark.parametrize("scores_kept", [0, 10**9])
 def test_a_softmax_batch_sums_its_updates_over_any_blocks(model, scores_kept, monkeypatch):
     monkeypatch.setattr(softmax, "SCORES_IN_A_BLOCK", 1000)

@@ -51,15 +51,15 @@ def test_a_resumed_run_equals_one_left_alone(planted, model, loss, caplog):
 def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monkeypatch):
     alone = w2vcli.train(planted, dim=8)
     interrupt(planted, "m", 9, dim=8)
-    other = defaults._Recipe(lr=0.1, window=2, sample=1e-2, epochs=2)
-    monkeypatch.setitem(defaults._RECIPES, ("cbow", "negative"), other)
+    other = defaults.Recipe(lr=0.1, window=2, sample=1e-2, epochs=2)
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), other)
     assert np.array_equal(w2vcli.train(planted, "m", dim=8, resume=True).matrix, alone.matrix)
 
 
 @pytest.mark.parametrize("then", [{"dim": 8, "window": 3}, {"dim": 9}])
 def test_another_run_takes_no_settings_from_a_checkpoint(planted, monkeypatch, then):
     interrupt(planted, "m", 9, **then)
-    monkeypatch.setitem(defaults._RECIPES, ("cbow", "negative"), defaults._Recipe(0.1, epochs=1))
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(0.1, epochs=1))
     vectors = w2vcli.train(planted, "m", dim=8, resume=True)
     assert np.array_equal(vectors.matrix, w2vcli.train(planted, dim=8).matrix)
 

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from w2vcli import word2vec
 from w2vcli.word2vec import cbow
 from w2vcli.word2vec.hierarchical import HierarchicalSoftmax, huffman_tree
+from w2vcli.word2vec.refinements import Refinements
 from w2vcli.word2vec.softmax import Softmax
 from w2vcli.word2vec.train import LOSSES, MODELS, make_loss, train
 from w2vcli.word2vec.windows import Reach, windows
@@ -50,6 +51,27 @@ def test_the_update_is_the_gradient_by_finite_differences(model, loss):
     step(after := start.copy(), 0.5)
     assert np.abs(gradient).max() > 0.1
     assert_allclose((start - after).ravel() / 0.5, gradient, atol=1e-6)
+
+
+@EACH_MODEL
+def test_a_refined_step_follows_the_gradient_of_vectors_and_positions(model):
+    window, counts = window_at([0, 1, 1, 2, 0, 3], 3, reach=2), np.array([9, 5, 3, 2, 1])
+    start = np.random.default_rng(0).normal(size=(3, 5, 4))
+    boosts = np.array([[1, 3, 1, 2, 1], [2, 1, 1.5, 1, 1], [1] * 5])
+
+    def step(matrices, rate, decay=0):
+        parameters = dict(zip(("input", "output", "positions"), matrices, strict=True))
+        loss, refinements = make_loss("negative", counts), Refinements(*boosts[:2], decay)
+        return refinements.step(MODELS[model], parameters, window, loss, rate)
+
+    nudges = 1e-5 * np.eye(start.size).reshape(-1, *start.shape)
+    gradient = [(step(start + n, 0)[0] - step(start - n, 0)[0]) / 2e-5 for n in nudges]
+    descents = step(after := start.copy(), 0.5)[1]
+    after[2, 2 + window.offsets] += descents
+    expected = start - 0.5 * boosts[..., None] * np.reshape(gradient, start.shape)
+    assert_allclose(after, expected, atol=1e-6)
+    step(decayed := start.copy(), 0.5, decay=0.2)
+    assert_allclose(decayed[:2, 2], after[:2, 2] * [[1 - 0.1], [1 - 0.15]])
 
 
 def test_the_worked_example_in_the_docs():

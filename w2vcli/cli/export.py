@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--vectors",
     "kind",
-    type=click.Choice(["sum", "input", "output"]),
+    type=click.Choice(["joint", "sum", "input", "output"]),
     help="Which of a trained model's vectors.  [default: those it published]",
 )
 @click.option("--normalize", is_flag=True, help="Scale each vector to length 1.")

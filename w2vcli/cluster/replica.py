@@ -44,6 +44,7 @@ class Replica:
             own = self.engine.matrices[name][: self._words]
             self._world.copy_from_leader(own)
             self._copies[name] = Copy.of(own, stiffness, self._world.size)
+        self._world.copy_from_leader(self.engine.positions)
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
         self.engine.begin()
@@ -69,6 +70,8 @@ class Replica:
     def _merge(self, count: int) -> None:
         if self._turn < 64 or self._turn % 8 == 0:  # it changes fast only at first
             self._measure_stiffness()
+        # Every window pulls on the positions, so each rank's have settled: the mean is right.
+        self.engine.positions[:] = self._world.total(self.engine.positions) / self._world.size
         for name, copy in self._copies.items():
             due, step = self._hottest_first[name][:count], _FLOATS_AT_ONCE // copy.own.shape[1]
             for start in range(0, len(due), step):

@@ -8,6 +8,8 @@ from typing import Any
 from w2vcli.config.option import Option, choice, refuse_unknown, setting
 from w2vcli.config.reading import ReadingSettings
 
+REFINEMENTS = ("positions", "rare_boost", "weight_decay")
+
 
 @dataclass(frozen=True)
 class Settings(ReadingSettings):
@@ -32,18 +34,40 @@ class Settings(ReadingSettings):
         everyday=True,
     )
     fixed_window: bool = setting(
-        False, bool, "Use the whole window, not a random part of it.", inherited=True
+        *(False, bool, "Use the whole window, not a random part of it."),
+        automatic=True,
+        inherited=True,
     )
     context: str = choice(
         "Which side of a word is its context.", "both", "left", "right", inherited=True
     )
     negative: int = setting(5, int, "Noise words for each window.", 1, 1000, inherited=True)
     ns_exponent: float = setting(
-        0.75, float, "Noise words are drawn by count to this power.", -2, 2, inherited=True
+        *(0.75, float, "Noise words are drawn by count to this power.", -2, 2),
+        automatic=True,
+        inherited=True,
+    )
+    positions: bool = setting(
+        *(False, bool, "Learn how much each place in the window counts."),
+        automatic=True,
+        inherited=True,
+        if_absent=False,
+    )
+    rare_boost: float = setting(
+        *(0.0, float, "Rare words learn faster, by their rarity to this power; 0 is off.", 0, 1),
+        automatic=True,
+        inherited=True,
+        if_absent=0.0,
+    )
+    weight_decay: float = setting(
+        *(0.0, float, "Shrink a word's vectors by this times the rate at each use.", 0, 1),
+        automatic=True,
+        inherited=True,
+        if_absent=0.0,
     )
     vectors: str = choice(
-        "What to publish: sum (input + output, centred) for negative sampling, else input.",
-        *("sum", "input", "output"),
+        "What to publish: both vectors of a word, joined or summed, or one of them.",
+        *("joint", "sum", "input", "output"),
         automatic=True,
         inherited=True,
         in_checkpoint=False,
@@ -84,6 +108,11 @@ class Settings(ReadingSettings):
     distributed: bool = setting(
         False, bool, "Train with all the ranks of this MPI job.", in_checkpoint=False
     )
+
+    @property
+    def is_refined(self) -> bool:
+        """Whether any of REFINEMENTS is on. If none is, training is exactly the textbook's."""
+        return any(getattr(self, name) for name in REFINEMENTS)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with these choices, checked. None means no choice."""

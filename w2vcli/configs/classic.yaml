@@ -7,3 +7,6 @@ window: 5
 negative: 5
 sample: 1e-3
 epochs: 5
+positions: false
+rare_boost: 0
+weight_decay: 0

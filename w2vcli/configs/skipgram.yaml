@@ -7,15 +7,19 @@ model: skipgram
 loss: negative       # or hierarchical, or softmax
 dim: 100
 negative: 5          # noise words for each window
-ns_exponent: 0.75
 min_count: 5
 seed: 1
 
 # Left out, these are chosen to fit the corpus. The values shown are those for 17 million words.
 # boundary: line   # or paragraph, as for hard-wrapped prose, or file
-# window: 5
-# sample: 1e-4     # more for a small vocabulary, and none below 250 words
-# epochs: 16       # more for a smaller corpus, fewer for a larger one
-# lr: 0.03
-# vectors: sum
+# window: 4
+# fixed_window: true
+# sample: 1e-4     # more for a small corpus or vocabulary, and none below 250 words
+# epochs: 8        # more for a smaller corpus, fewer for a larger one
+# lr: 0.015
+# ns_exponent: 0.6
+# positions: true
+# rare_boost: 0.5
+# weight_decay: 0.024
+# vectors: joint
 # tokenizer: words   # naming it turns off the check for ids that it would alter

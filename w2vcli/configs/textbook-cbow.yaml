@@ -6,3 +6,6 @@ fixed_window: true
 sample: 0
 min_count: 1
 vectors: input
+positions: false
+rare_boost: 0
+weight_decay: 0

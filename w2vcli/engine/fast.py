@@ -7,10 +7,11 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
-from w2vcli.engine.kernels.cbow import Mean
+from w2vcli.engine.contexts import ContextSize
 from w2vcli.engine.kernels.chunks import BATCH, Worker, run_chunks
 from w2vcli.engine.kernels.hot_rows import HotRows, hot_row_count, merge_hot_rows
-from w2vcli.engine.kernels.logistic import LOOK_AHEAD, TILE, Layer, Targets
+from w2vcli.engine.kernels.logistic import LOOK_AHEAD, TILE, Hidden, Layer, Targets
+from w2vcli.engine.kernels.refinements import Refining
 from w2vcli.engine.kernels.windows import IdStream, Windows
 from w2vcli.engine.memory import aligned_zeros, allocate, padded
 from w2vcli.engine.rounds import Round, usual_chunk_size
@@ -18,6 +19,7 @@ from w2vcli.engine.stiffness import StiffnessMeter
 from w2vcli.engine.targets import TargetPlan
 from w2vcli.system.simd import LANES
 from w2vcli.word2vec.loss import Loss
+from w2vcli.word2vec.refinements import Refinements
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS
 from w2vcli.word2vec.windows import Reach
@@ -32,10 +34,14 @@ class FastEngine:
         spare_rows = (settings.threads - 1) * hot_row_count(words, settings.threads)
         self.matrices = allocate(words, dim, padded(dim), spare_rows)
         self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
+        self.positions = aligned_zeros(2 * settings.window * settings.positions + 1, padded(dim))
+        self.positions[:, :dim] = 1
+        if settings.positions:
+            self.parameters["positions"] = self.positions[:, :dim]
 
         keep = keep_probabilities(corpus.counts, settings.sample)
         seen = corpus.counts * keep / corpus.counts.sum()  # for each token of the text
-        is_cbow, context = settings.model == "cbow", nominal_context_size(settings)
+        is_cbow, context = settings.model == "cbow", ContextSize.of(corpus, settings).mean
         self._averaged, hidden_vectors = (context, 1.0) if is_cbow else (1.0, context)
         self._plan = plan = TargetPlan.of(loss, is_cbow, seen)
         self.untrained_loss = plan.mean_targets * math.log(2)
@@ -50,13 +56,22 @@ class FastEngine:
 
         scale = hidden_vectors * self._stream.chunk_size
         input_slopes = seen * plan.slopes.sum() / seen.sum()
-        self.pulls = {"input": scale * input_slopes, "output": scale * plan.slopes}
+        self._loss, self._refinements = (
+            loss,
+            Refinements.of(corpus.counts * keep, settings.rare_boost, settings.weight_decay, loss),
+        )
+        self.pulls = {
+            "input": scale * input_slopes * self._refinements.input_boosts,
+            "output": scale * plan.slopes * self._refinements.output_boosts,
+        }
         self._pool = ThreadPoolExecutor(settings.threads)
 
     def stiffness_meter(self, pulls: dict[str, np.ndarray], tiles: int) -> StiffnessMeter:
         return StiffnessMeter(pulls, self._settings.dim, self._averaged, tiles)
 
     def begin(self) -> None:
+        for matrix in (*self.matrices.values(), self.positions):
+            matrix[:, self._settings.dim :] = 0  # a run that diverged may have left NaN there
         self._meter = self.stiffness_meter(self.pulls, tiles=1)
         self._workers = [self._worker(thread) for thread in range(self._settings.threads)]
 
@@ -82,17 +97,22 @@ class FastEngine:
         targets = Targets(
             rows=aligned_zeros((BATCH + LOOK_AHEAD) * tiles * TILE, dtype=np.int32),
             signs=aligned_zeros(BATCH * tiles, LANES),
+            boosts=aligned_zeros(BATCH * tiles, LANES),
             first_tile=aligned_zeros(BATCH + 1, dtype=np.int64),
         )
+        targets.boosts[:] = 1
+        most = stream.left + stream.right
         layer = Layer(
             outputs=self.matrices["output"],
             width=width,
             targets=targets,
             rows_repeat=not objective.is_tree,
-            hidden=aligned_zeros(stream.left + stream.right, width),
-            errors=aligned_zeros(stream.left + stream.right, tiles * LANES),
+            hidden=aligned_zeros(most, width),
+            errors=aligned_zeros(most, tiles * LANES),
+            boosted=aligned_zeros(most, tiles * LANES),
             loss=aligned_zeros(1, LANES),
         )
+        hidden, hidden_errors = aligned_zeros(2, most, width)
         return Worker(
             inputs=self.matrices["input"],
             layer=layer,
@@ -100,12 +120,22 @@ class FastEngine:
             input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
             look_ahead=look_ahead,
             noise_bits=aligned_zeros(BATCH * objective.draws, dtype=np.uint64),
-            mean=Mean(aligned_zeros(1, width), aligned_zeros(1, width), np.zeros(1, np.int32)),
+            room=Hidden(hidden, hidden_errors, np.arange(most, dtype=np.int32), 0, 0),
+            refining=self._refining(len(windows.words)),
             hot=HotRows.of(self.matrices, self._meter.stiffness, thread, self._settings.threads),
         )
 
-
-def nominal_context_size(settings: Settings) -> float:
-    """The mean number of context words in an endless line."""
-    radius = settings.window if settings.fixed_window else (settings.window + 1) / 2
-    return radius * (2 if settings.context == "both" else 1)
+    def _refining(self, words_in_a_chunk: int) -> Refining:
+        settings, refinements = self._settings, self._refinements
+        return Refining(
+            is_on=settings.is_refined,
+            positions=self.positions,
+            descent=aligned_zeros(*self.positions.shape),
+            weight_count=self.parameters["positions"].size if settings.positions else 0,
+            offset_rows=np.arange(2 * settings.window + 1, dtype=np.int32) * settings.positions,
+            input_boosts=refinements.input_boosts,
+            output_boosts=refinements.output_boosts,
+            chunk_boosts=aligned_zeros(words_in_a_chunk, 1),
+            input_decay=np.float32(refinements.decay),
+            output_decay=np.float32(refinements.decay * self._loss.rows_are_words),
+        )

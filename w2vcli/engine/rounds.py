@@ -13,16 +13,15 @@ class Round(NamedTuple):
     key: np.uint64  # the epoch's randomness
     chunks: np.ndarray
     rates: np.ndarray
+    shares_left: np.ndarray  # of the run, when each chunk begins
     losses: np.ndarray  # each chunk's summed loss, in float64
     predictions: np.ndarray
     chunks_taken: np.ndarray  # one number, which threads raise as they take a chunk
 
     def part(self, start: int, stop: int) -> "Round":
         """Some of these chunks, whose results go to this round's arrays."""
-        arrays = (
-            array[start:stop] for array in (self.chunks, self.rates, self.losses, self.predictions)
-        )
-        return Round._make([self.key, *arrays, np.zeros(1, np.int64)])
+        key, *per_chunk, _ = self
+        return Round._make([key, *(a[start:stop] for a in per_chunk), np.zeros(1, np.int64)])
 
 
 class Engine(Protocol):

@@ -106,14 +106,14 @@ class Checkpoints:
         parameters: Parameters,
     ) -> None:
         self.path, self._partial = destination.checkpoint, destination.work / "checkpoint"
-        self._settings, self._fingerprints, self._parameters = settings, fingerprints, parameters
+        self.settings, self._fingerprints, self._parameters = settings, fingerprints, parameters
         self._due_at = time.monotonic() + settings.checkpoint_every
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due_at
 
     def save(self, cursor: Cursor) -> None:
-        began, settings = time.monotonic(), self._settings
+        began, settings = time.monotonic(), self.settings
         run = {
             "settings": {k: v for k, v in settings.as_json().items() if k in _BINDING},
             "given": sorted(settings.given),
@@ -144,17 +144,17 @@ class Checkpoints:
 
     def restore(self, saved: SavedRun | str, chunks: int) -> Cursor | None:
         """Load the checkpoint if that is wanted, and it is this run's. If not, set it aside."""
-        if not self._settings.resume:
+        if not self.settings.resume:
             reason = "--resume was not given"
         elif isinstance(saved, str):
             reason = saved
-        elif differences := saved.differences(self._settings, self._fingerprints):
+        elif differences := saved.differences(self.settings, self._fingerprints):
             reason = f"it has {', '.join(differences)}"
         elif not self._load():
             reason = "it is damaged"
         else:
             cursor = saved.cursor
-            log.info("resuming after %.2f of %s epochs", cursor.epochs_done, self._settings.epochs)
+            log.info("resuming after %.2f of %s epochs", cursor.epochs_done, self.settings.epochs)
             # On another number of machines, an epoch has another number of chunks.
             done = cursor.done * chunks // cursor.chunks
             return dataclasses.replace(cursor, chunks=chunks, done=done)

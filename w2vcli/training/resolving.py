@@ -1,9 +1,10 @@
 """From the settings that were asked for to those that a run uses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from w2vcli.config import OPTIONS, Settings
+from w2vcli.config.settings import REFINEMENTS
 from w2vcli.corpus.reader import Corpus
 from w2vcli.errors import SettingsError
 from w2vcli.store.publishing import check_kind
@@ -34,14 +35,20 @@ def resolve(asked: Settings, known: Circumstances) -> Settings:
         raise SettingsError("the spelling of an item's id says nothing of it: pass --no-subwords")
     if "vectors" in settings.given:
         check_kind(settings.vectors, LOSSES[settings.loss])
-    if known.corpus:
-        settings = with_automatic_values(settings, known.corpus.counts)
+    if settings.is_refined and LOSSES[settings.loss].scores_every_word:
+        flag = next(name for name in REFINEMENTS if getattr(settings, name)).replace("_", "-")
+        raise SettingsError(f"the exact softmax is the textbook's: leave out --{flag}")
     if known.unfinished and settings.resume:
         # A run keeps the values that it began with, even if this release would choose better ones.
-        as_it_began = settings.with_defaults(**known.unfinished.choices())
+        kept = {k: v for k, v in known.unfinished.choices().items() if k not in settings.given}
+        as_it_began = _fitted(replace(settings, **kept, given=settings.given.union(kept)), known)
         if not known.unfinished.differences(as_it_began, known.fingerprints):
-            return as_it_began
-    return settings
+            return replace(as_it_began, given=settings.given)
+    return _fitted(settings, known)
+
+
+def _fitted(settings: Settings, known: Circumstances) -> Settings:
+    return with_automatic_values(settings, known.corpus) if known.corpus else settings
 
 
 def _inherited(settings: Settings, start: WarmStart) -> dict[str, Any]:
@@ -55,6 +62,7 @@ def _inherited(settings: Settings, start: WarmStart) -> dict[str, Any]:
     old = start.model.settings
     values = {n: old.get(n, o.if_absent) for n, o in OPTIONS.items() if o.inherited and old}
     # Without trained output vectors, a word that the new text lacks has only its input vector.
+    # The refinements suit input vectors of their own making, so they are left out too.
     if not start.has_outputs(settings.loss if "loss" in settings.given else old.get("loss", "")):
-        values["vectors"] = "input"
+        values |= {"vectors": "input"} | {name: OPTIONS[name].if_absent for name in REFINEMENTS}
     return {name: value for name, value in (values | binding).items() if name not in settings.given}

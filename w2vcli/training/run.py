@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,8 +27,10 @@ from w2vcli.training.schedule import Schedule
 from w2vcli.training.warm_start import WarmStart
 from w2vcli.vectors.evaluation import Evaluator, check_coverage
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
-from w2vcli.word2vec.parameters import start
+from w2vcli.word2vec import parameters, refinements
 from w2vcli.word2vec.train import make_loss
+
+_RETRIES = 8  # each at a third of the rate
 
 log = logging.getLogger(__name__)
 
@@ -88,12 +90,15 @@ class _Run:
         )
         self.engine = computer.engine(corpus, settings, self.loss)
         self.parameters = self.engine.parameters
-        self.result = Result(corpus, settings, self.parameters | self.loss.tables())
         self.cursor = Cursor(self.engine.chunks)
         self.checkpoints = None
         if destination:
             destination.expect(self.result.trained)
             self.checkpoints = Checkpoints(destination, settings, fingerprints, self.parameters)
+
+    @property
+    def result(self) -> Result:
+        return Result(self.corpus, self.settings, self.parameters | self.loss.tables())
 
     def start(self, saved: SavedRun | str | None) -> None:
         """Fill in the parameters: from the checkpoint if it fits, or else afresh."""
@@ -101,6 +106,8 @@ class _Run:
         if saved and checkpoints and (cursor := checkpoints.restore(saved, chunks)):
             self.cursor = cursor
             return
+        self.cursor = Cursor(chunks)
+        start = refinements.start if self.settings.is_refined else parameters.start
         start(self.parameters, np.random.default_rng(self.settings.seed))
         if self.warm_start:
             self.warm_start.fill(self.parameters, self.corpus, self.settings.loss)
@@ -109,24 +116,41 @@ class _Run:
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:
         check_coverage(self.corpus.vocabulary, questions)
+        scores = (lambda: self._scores(questions)) if questions else None
+        for retries_left in reversed(range(_RETRIES + 1)):
+            try:
+                self._train_to_the_end(progress, scores, signals)
+                break
+            except health.Diverged:
+                self._lower_the_rate(may_retry=retries_left > 0)
+        health.check_learned(self.cursor.history, self.loss, self.corpus.counts, self.settings)
+        if self.warm_start and not self.cursor.finished:
+            self.warm_start.remember(self.parameters, self.corpus, self.settings.loss)
+        self.cursor.finished = True
+
+    def _train_to_the_end(
+        self, progress: Progress, scores: Callable[[], dict[str, Any]] | None, signals: list[int]
+    ) -> None:
         settings, cursor = self.settings, self.cursor
         schedule = Schedule(cursor.chunks, settings.epochs, settings.lr, settings.seed)
-        scores = (lambda: self._scores(questions)) if questions else None
         loop = Loop(self.engine, schedule, cursor, self.corpus.statistics.tokens, progress, scores)
-        try:
-            for _ in loop.rounds():
-                self._between_rounds(signals)
-            health.check_result(cursor.history[-1], self.parameters, self.engine.untrained_loss)
-        except health.Diverged:
-            epoch = min(len(cursor.history) + 1, settings.epochs)
+        for _ in loop.rounds():
+            self._between_rounds(signals)
+        health.check_result(cursor.history[-1], self.parameters, self.engine.untrained_loss)
+
+    def _lower_the_rate(self, may_retry: bool) -> None:
+        """After a divergence: start again if the rate was our choice, and stop if it was not."""
+        lr, epoch = self.settings.lr, min(len(self.cursor.history) + 1, self.settings.epochs)
+        if "lr" in self.settings.given or not may_retry:
             raise W2VError(
                 f"training diverged in epoch {epoch}, and nothing was saved: "
-                f"try a lower rate, such as --lr {settings.lr / 5:.2g}"
+                f"try a lower rate, such as --lr {lr / 5:.2g}"
             ) from None
-        health.check_learned(cursor.history, self.loss, self.corpus.counts, settings)
-        if self.warm_start and not cursor.finished:
-            self.warm_start.remember(self.parameters, self.corpus, settings.loss)
-        cursor.finished = True
+        self.settings = replace(self.settings, lr=float(f"{lr / 3:.2g}"))
+        log.warning("lr %g diverged in epoch %s; starting again at %g", lr, epoch, self.settings.lr)
+        if self.checkpoints:
+            self.checkpoints.settings = self.settings
+        self.start(saved=None)
 
     def _between_rounds(self, signals: list[int]) -> None:
         checkpoints = self.checkpoints

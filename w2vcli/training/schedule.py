@@ -21,9 +21,13 @@ class Schedule:
     def round(self, epoch: int, start: int, stop: int) -> Round:
         """The chunks at places start to stop in this epoch's order."""
         key, order = _shuffle(self.seed, epoch, self.chunks)
-        rates = self.rate(epoch + np.arange(start, stop) / self.chunks).astype(np.float32)
+        epochs_done = epoch + np.arange(start, stop) / self.chunks
+        rates, shares_left = (
+            self.rate(epochs_done).astype(np.float32),
+            1 - epochs_done / self.epochs,
+        )
         results = np.zeros(stop - start), np.zeros(stop - start, np.int64)
-        return Round(key, order[start:stop], rates, *results, np.zeros(1, np.int64))
+        return Round(key, order[start:stop], rates, shares_left, *results, np.zeros(1, np.int64))
 
     def rate(self, epochs_done: np.ndarray) -> np.ndarray:
         return falling_rate(self.lr, epochs_done / self.epochs)

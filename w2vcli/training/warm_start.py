@@ -10,6 +10,7 @@ from w2vcli.store.folder import Model
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.word2vec.hierarchical import huffman_tree
 from w2vcli.word2vec.parameters import Parameters
+from w2vcli.word2vec.refinements import position_weights
 from w2vcli.word2vec.train import LOSSES
 
 
@@ -60,13 +61,22 @@ class WarmStart:
         _mix_rows(self.inputs, parameters["input"], rows, shares)
         if not self.has_outputs(loss):
             return
+        share = np.average(shares, weights=self.model.vocabulary.counts)  # for what no word owns
+        if "positions" in parameters:
+            positions = parameters["positions"]
+            positions += share * (self._positions(len(positions) // 2) - positions)
         old, outputs = self.model.trained["output"], parameters["output"]
         if LOSSES[loss].rows_are_words:
             _mix_rows(old, outputs, rows, shares)
         else:
             nodes = np.arange(len(rows) - 1) + (len(rows) < len(outputs))  # below a new root
-            share = np.average(shares, weights=self.model.vocabulary.counts)
             _mix_rows(old[:-1], outputs, nodes, np.full(len(nodes), share))
+
+    def _positions(self, window: int) -> np.ndarray:
+        """The old weights for this window. Places beyond the old one get its farthest weights."""
+        old_window = self.model.settings["window"]
+        offsets = np.arange(-window, window + 1).clip(-old_window, old_window)
+        return position_weights(self.model.trained, offsets)
 
 
 def _mix_rows(old: np.ndarray, matrix: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from w2vcli.corpus.spelling import words_of
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.folder import Model
 from w2vcli.vectors.embeddings import Vectors
+from w2vcli.word2vec.refinements import position_weights
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach
@@ -27,29 +28,33 @@ def predict(model: Model, text: str) -> np.ndarray:
     loss = make_loss(
         settings["loss"], counts, settings["negative"], settings["ns_exponent"], trained.get("tree")
     )
-    hidden = trained["input"][_context(model, text)].mean(axis=0)
+    rows, offsets = _context(model, text)
+    hidden = (trained["input"][rows] * position_weights(trained, np.array(offsets))).mean(axis=0)
     probabilities = loss.probabilities((trained["output"] @ hidden).astype(np.float64))
     probabilities /= keep_probabilities(counts, settings["sample"])  # training saw fewer of them
     return np.asarray(probabilities / probabilities.sum())
 
 
-def _context(model: Model, text: str) -> list[int]:
-    vectors, sides = Vectors.of(model), _BLANK.split(text)
-    if len(sides) == 1 and (len(text.split()) == 1 or text in vectors):
-        return [vectors.row(text)]
-    if len(sides) != 2:
-        raise SettingsError('give one word, or a text with one blank, as in "the capital _ france"')
-    settings, how = model.settings, model.tokenization()
-    assert how  # every trained model has one
+def _context(model: Model, text: str) -> tuple[list[int], list[int]]:
+    """The rows of the words that predict the blank, and their offsets from it."""
+    vectors, sides, settings = Vectors.of(model), _BLANK.split(text), model.settings
     reach = Reach.of(settings["window"], settings["context"], fixed=True)
     reach = MODELS[settings["model"]].inputs_around_prediction(reach)
+    if len(sides) == 1 and (len(text.split()) == 1 or text in vectors):
+        offsets = [*range(-reach.left, 0), *range(1, reach.right + 1)]  # it may stand anywhere
+        return [vectors.row(text)], offsets
+    if len(sides) != 2:
+        raise SettingsError('give one word, or a text with one blank, as in "the capital _ france"')
+    how = model.tokenization()
+    assert how  # every trained model has one
     before = words_of(sides[0], how) if reach.left else []
     after = words_of(sides[1], how) if reach.right else []
     if not before + after:
         raise W2VError(f"no word is in the blank's context (--context {settings['context']})")
     # As in training, unknown words go before the window is formed.
     left, right = ([word for word in side if word in vectors] for side in (before, after))
-    known = left[-reach.left :] + right[: reach.right]
-    if known and (unknown := [word for word in before + after if word not in vectors]):
+    left, right = left[-reach.left :], right[: reach.right]
+    if left + right and (unknown := [word for word in before + after if word not in vectors]):
         log.warning("ignoring words outside the vocabulary: %s", ", ".join(map(repr, unknown)))
-    return [vectors.row(word) for word in known or before + after]
+    rows = [vectors.row(word) for word in left + right or before + after]
+    return rows, [*range(-len(left), 0), *range(1, len(right) + 1)]

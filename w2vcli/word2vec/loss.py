@@ -8,6 +8,7 @@ import numpy as np
 class Loss(ABC):
     scores_every_word = False
     rows_are_words = True  # output row w is word w's own vector
+    boosts: np.ndarray | None = None  # each row's share of the rate, if refinements.py sets any
 
     def descend(
         self, outputs: np.ndarray, hidden: np.ndarray, words: list[int], rate: float
@@ -16,7 +17,8 @@ class Loss(ABC):
         rows, labels = self.targets(words)
         errors, total = self.errors(hidden @ outputs[rows].T, labels)
         hidden_error = errors @ outputs[rows]  # before the output vectors move
-        np.subtract.at(outputs, rows, rate * errors.T @ hidden)
+        rates = rate if self.boosts is None else rate * self.boosts[rows, None]
+        np.subtract.at(outputs, rows, rates * errors.T @ hidden)
         return hidden_error, total
 
     @abstractmethod

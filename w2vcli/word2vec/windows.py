@@ -9,6 +9,7 @@ import numpy as np
 class Window(NamedTuple):
     centre: int  # a word
     context: np.ndarray  # the words around it
+    offsets: np.ndarray  # their places: -1 is just before the centre, and 1 just after it
 
 
 class Reach(NamedTuple):
@@ -31,4 +32,4 @@ def windows(line: np.ndarray, reach: Reach, random: np.random.Generator) -> Iter
         first = max(0, at - min(radius, reach.left))
         last = min(len(line) - 1, at + min(radius, reach.right))
         if places := [place for place in range(first, last + 1) if place != at]:
-            yield Window(centre, line[places])
+            yield Window(centre, line[places], np.array(places) - at)

@@ -9,8 +9,15 @@ from w2vcli.engine.kernels import cbow, skipgram
 from w2vcli.engine.kernels.draws import random_bits
 from w2vcli.engine.kernels.hierarchical import Paths, add_path_targets
 from w2vcli.engine.kernels.hot_rows import HotRows, before_chunk, private_row
-from w2vcli.engine.kernels.logistic import TILE, Hidden, Layer, Turn
+from w2vcli.engine.kernels.logistic import TILE, Hidden, Layer, Turn, descend
 from w2vcli.engine.kernels.negative import add_noise_targets, prepare_draws
+from w2vcli.engine.kernels.refinements import (
+    POSITION_SAMPLE,
+    Refining,
+    Weighted,
+    move_positions,
+    shrink,
+)
 from w2vcli.engine.kernels.windows import NOISE, IdStream, Windows, find_windows
 from w2vcli.engine.rounds import Round
 from w2vcli.system.jit import inline, kernel
@@ -38,13 +45,15 @@ class Worker(NamedTuple):
     input_rows: np.ndarray  # the row that this thread trains for each of windows.words
     look_ahead: int  # from a centre to the input row that is worth fetching now
     noise_bits: np.ndarray  # random bits for each noise word of a batch
-    mean: cbow.Mean
+    room: Hidden  # for hidden vectors that are not input rows
+    refining: Refining
     hot: HotRows
 
 
 @kernel
 def run_chunks(stream: IdStream, objective: Objective, worker: Worker, work: Round) -> None:
     """Train on chunks of the round until none is left. Every thread runs this."""
+    how = worker.refining
     for _ in range(len(work.chunks)):
         k = take_ticket(work.chunks_taken)
         if k >= len(work.chunks):
@@ -52,7 +61,10 @@ def run_chunks(stream: IdStream, objective: Objective, worker: Worker, work: Rou
         before_chunk(worker.hot, work.rates[k])
         count = find_windows(stream, work.chunks[k], work.key, worker.windows)
         for i in range(len(worker.windows.words)):
-            worker.input_rows[i] = private_row(max(worker.windows.words[i], 0), worker.hot)
+            word = max(worker.windows.words[i], 0)
+            worker.input_rows[i] = private_row(word, worker.hot)
+            if how.is_on:
+                how.chunk_boosts[i, 0] = how.input_boosts[uint64(word)]
         rate, loss, predictions = work.rates[k], 0.0, 0
         for start in range(0, count, BATCH):
             size = min(BATCH, count - start)
@@ -64,6 +76,8 @@ def run_chunks(stream: IdStream, objective: Objective, worker: Worker, work: Rou
             for lane in range(TILE):  # after each batch, so that the float32 sums stay accurate
                 loss += worker.layer.loss[0, lane]
                 worker.layer.loss[0, lane] = 0
+        if how.weight_count:
+            move_positions(how, work.shares_left[k])
         work.losses[k], work.predictions[k] = loss, predictions
 
 
@@ -94,6 +108,11 @@ def _choose_targets(
             targets.rows[uint64(filler)] = targets.rows[uint64(end - 1)]
             targets.signs[uint64(tile - 1), uint64(filler - (tile - 1) * TILE)] = 0
         targets.first_tile[uint64(slot + 1)] = tile
+    if worker.refining.is_on:
+        for t in range(tile):
+            for lane in range(TILE):
+                row = uint64(targets.rows[t * TILE + lane])
+                targets.boosts[t, lane] = worker.refining.output_boosts[row]
     for at in range(tile * TILE):
         targets.rows[at] = private_row(targets.rows[at], worker.hot)
 
@@ -101,16 +120,32 @@ def _choose_targets(
 @inline
 def _step(objective: Objective, worker: Worker, window: int, slot: int, rate: np.float32) -> int:
     """Train on one window, whose targets are in this slot. Returns how many predictions it made."""
-    windows, inputs, ids = worker.windows, worker.inputs, worker.input_rows
+    windows, layer, how, room = worker.windows, worker.layer, worker.refining, worker.room
+    inputs, ids, boosts = worker.inputs, worker.input_rows, how.chunk_boosts
     first, stop = np.int64(windows.first[uint64(window)]), np.int64(windows.stop[uint64(window)])
-    centre = windows.centre[uint64(window)]
+    centre, last = uint64(windows.centre[uint64(window)]), uint64(stop - 1)
     turn = Turn(slot, rate, rows(inputs, take(ids, centre, (worker.look_ahead,))))
     # The context is the window less its centre. For this one step the last word fills that gap.
-    centre_row, ids[uint64(centre)] = ids[uint64(centre)], ids[uint64(stop - 1)]
-    context = Hidden(inputs, inputs, ids, first, stop - first - 1)
+    centre_row, centre_boost = np.int64(ids[centre]), boosts[centre, 0]
+    ids[centre], boosts[centre, 0] = ids[last], boosts[last, 0]
+    middle = len(how.offset_rows) // 2
+    at = middle + first - np.int64(centre)
+    how.offset_rows[uint64(middle)] = how.offset_rows[uint64(at + stop - 1 - first)]
+    context = Weighted(Hidden(inputs, inputs, ids, first, stop - first - 1), how, at, layer.width)
+
+    hidden = cbow.prepare(context, room) if objective.is_cbow else skipgram.prepare(context, room)
+    descend(hidden, layer, turn)
+    learns_positions = how.weight_count > 0 and window % POSITION_SAMPLE == 0
     if objective.is_cbow:
-        predictions = cbow.step(context, worker.mean, worker.layer, turn)
+        cbow.finish(context, room, learns_positions)
     else:
-        predictions = skipgram.step(context, worker.layer, turn)
-    ids[uint64(centre)] = centre_row
-    return predictions
+        skipgram.finish(context, room, learns_positions)
+
+    ids[centre], boosts[centre, 0] = centre_row, centre_boost
+    if how.input_decay:
+        shrink(rows(inputs, (centre_row,)), layer.width, rate * centre_boost * how.input_decay)
+    if how.output_decay:
+        tile = layer.targets.first_tile[uint64(slot)]  # the centre word's own row comes first
+        row = rows(layer.outputs, take(layer.targets.rows, tile * TILE, (0,)))
+        shrink(row, layer.width, rate * layer.targets.boosts[tile, 0] * how.output_decay)
+    return int(hidden.size)

@@ -43,6 +43,7 @@ class Targets(NamedTuple):
 
     rows: np.ndarray  # (tiles * TILE,)
     signs: np.ndarray  # (tiles, LANES): +1 for label 1, -1 for label 0, 0 for a row that is filler
+    boosts: np.ndarray  # the same shape: each row's rate, as a multiple of the rate
     first_tile: np.ndarray
 
 
@@ -55,6 +56,7 @@ class Layer(NamedTuple):
     rows_repeat: bool  # whether a window can have the same output row twice
     hidden: np.ndarray  # (most hidden vectors, width): h as it was before the step
     errors: np.ndarray  # (most hidden vectors, most tiles * LANES): the scores, then -rate * e
+    boosted: np.ndarray  # the same shape: -rate * e * boost, for the update of v'
     loss: np.ndarray  # (1, LANES): a running sum
 
 
@@ -84,9 +86,8 @@ def descend(hidden: Hidden, layer: Layer, turn: Turn) -> None:
     tiles = layer.targets.first_tile[uint64(window + 1)] - first
     # Forward: the scores and their errors.
     for t in steps(tiles, 1):
-        signs = load(rows(layer.targets.signs, (first + t,)), 0)
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
-        _find_errors(0, hidden.size, layer, signs, t * LANES, rate)
+        _find_errors(0, hidden.size, layer, first + t, t * LANES, rate)
     # Backward. One pass over a tile can find EH and update v', but only for a single h, and only
     # if no later tile needs the old value of one of its rows. The other tiles take two passes.
     two_pass_tiles = tiles if hidden.size > 1 else (tiles - 1) * layer.rows_repeat
@@ -119,15 +120,17 @@ def _score(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) 
 
 
 @in_pairs
-def _find_errors(js: Group, layer: Layer, signs: Block, column: int, rate: np.float32) -> None:
+def _find_errors(js: Group, layer: Layer, tile: int, column: int, rate: np.float32) -> None:
     """Replace u by -rate * e, and add up the loss.
 
     With z = sign * u, the loss is log(1 + exp(-z)) and -e is sign * sigmoid(-z).
     """
-    errors = rows(layer.errors, js)
+    errors, signs = rows(layer.errors, js), load(rows(layer.targets.signs, (tile,)), 0)
     z = load(errors, column) * signs
     small = exp_of_minus(simd.absolute(z))
-    store(errors, column, simd.if_negative(z, 1.0, small) * (signs * rate) / (small + 1.0))
+    found = simd.if_negative(z, 1.0, small) * (signs * rate) / (small + 1.0)
+    store(errors, column, found)
+    store(rows(layer.boosted, js), column, found * load(rows(layer.targets.boosts, (tile,)), 0))
     losses = simd.column_sums(_log1p(small) - simd.if_negative(z, z, 0.0))
     add(rows(layer.loss, (0,)), 0, losses * simd.absolute(signs))
 
@@ -163,7 +166,7 @@ def _update_outputs(js: Group, layer: Layer, outputs: Rows, column: int) -> None
 
 @inline
 def _add_outer(js: Group, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
-    errors, saved = spread(rows(layer.errors, js), column, part), rows(layer.hidden, js)
+    errors, saved = spread(rows(layer.boosted, js), column, part), rows(layer.hidden, js)
     for d in steps(layer.width, LANES):
         add(outputs, d, errors.T @ load(saved, d))
 
@@ -173,9 +176,10 @@ def _update_both(hidden: Hidden, layer: Layer, outputs: Rows, column: int, upcom
     """A single h leaves enough registers for both updates, so its rows are passed over once."""
     sink, saved = rows(hidden.sink, take(hidden.ids, hidden.at, (0,))), rows(layer.hidden, (0,))
     errors = spread(rows(layer.errors, (0,)), column, WHOLE_TILE)
+    boosted = spread(rows(layer.boosted, (0,)), column, WHOLE_TILE)
     for d in steps(layer.width, LANES):
         add(sink, d, errors @ load(outputs, d))
-        add(outputs, d, errors.T @ load(saved, d))
+        add(outputs, d, boosted.T @ load(saved, d))
         simd.prefetch(upcoming, d)
 
 

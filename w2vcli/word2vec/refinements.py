@@ -1,0 +1,83 @@
+"""Three additions to the textbook step, which learn far more from each pass over the text.
+
+- Position weights: a context word enters as p[offset] * v[word], so its place matters.
+- The rare boost: a word that is seldom seen takes longer steps.
+- Weight decay: a word's vectors shrink a little whenever it is the centre, which curbs overfitting.
+"""
+
+from dataclasses import dataclass
+from types import ModuleType
+
+import numpy as np
+
+from w2vcli.word2vec.loss import Loss
+from w2vcli.word2vec.parameters import Parameters, randomize
+from w2vcli.word2vec.windows import Window
+
+START_LENGTHS = {"input": 1.2, "output": 0.8}
+RARE = 4e-5  # a share of the subsampled text; words below it are boosted
+LARGEST_BOOST = 3
+POSITION_RATE = 0.01  # the root mean square of a step of the weights, at the start of a run
+LARGEST_POSITIONS = 2.5  # as a root mean square. They multiply the rate, so they must be bounded
+
+
+@dataclass
+class Refinements:
+    input_boosts: np.ndarray  # each word's rate, as a multiple of the run's
+    output_boosts: np.ndarray
+    decay: float
+
+    @classmethod
+    def of(cls, seen: np.ndarray, power: float, decay: float, loss: Loss) -> "Refinements":
+        """`seen` is each word's count after subsampling."""
+        rarity = RARE * seen.sum() / np.maximum(seen, 1)
+        # An output vector is also trained whenever it is drawn as noise, so it needs less help.
+        powers = power, power / 2 * loss.rows_are_words
+        boosts = (np.clip(rarity**each, 1, LARGEST_BOOST).astype(np.float32) for each in powers)
+        return cls(next(boosts), next(boosts), decay)
+
+    def step(
+        self, model: ModuleType, parameters: Parameters, window: Window, loss: Loss, rate: float
+    ) -> tuple[float, np.ndarray]:
+        """The model's own step on the weighted vectors, and the chain rule back from those.
+
+        Returns the loss, and for each context word -rate times the gradient of its position.
+        """
+        inputs, outputs, centre = parameters["input"], parameters["output"], window.centre
+        vectors, weights = inputs[window.context], position_weights(parameters, window.offsets)
+        weighted = {"input": weights * vectors, "output": outputs}
+        loss.boosts = self.output_boosts
+        total = model.step(weighted, window._replace(context=np.arange(len(vectors))), loss, rate)
+        change = weighted["input"] - weights * vectors
+        boosts = self.input_boosts[window.context, None]
+        np.add.at(inputs, window.context, boosts * weights * change)
+
+        inputs[centre] *= 1 - self.decay * rate * self.input_boosts[centre]
+        if loss.rows_are_words:
+            outputs[centre] *= 1 - self.decay * rate * self.output_boosts[centre]
+        return total, vectors * change
+
+
+def position_weights(parameters: Parameters, offsets: np.ndarray) -> np.ndarray:
+    """The middle row of "positions" stands for the centre. A model without them weighs by 1."""
+    if "positions" not in parameters:
+        return np.ones(1)
+    return parameters["positions"][len(parameters["positions"]) // 2 + offsets]
+
+
+def start(parameters: Parameters, random: np.random.Generator) -> None:
+    """Vectors start well away from 0, where gradients are tiny. Near words weigh most."""
+    for name, length in START_LENGTHS.items():
+        randomize(parameters[name], length * (3 / parameters[name].shape[1]) ** 0.5, random)
+    if "positions" in parameters:
+        reach = len(parameters["positions"]) // 2
+        distances = np.abs(np.arange(-reach, reach + 1))
+        closeness = (distances > 0) / np.maximum(distances, 1)
+        parameters["positions"][:] = np.sqrt(closeness / closeness.mean())[:, None]
+
+
+def move_positions(positions: np.ndarray, descent: np.ndarray, share_left: float) -> None:
+    """One step for a whole stretch of text. Every window uses these weights, so their summed
+    gradient is sure but of no steady size: only its direction is taken."""
+    positions += POSITION_RATE * share_left * descent / np.sqrt(np.mean(descent**2) + 1e-30)
+    positions /= max(1, np.sqrt(np.mean(positions**2)) / LARGEST_POSITIONS)
