@@ -178,12 +178,13 @@ _UNSEGMENTED = (
     "[\u3041-\u30fa\u30fc\u3400-\u9fff]{7,}"  # kana and Han
     "|[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]{18,}"  # Thai, Lao, Burmese and Khmer
 )
+_MAY_BE_UNSEGMENTED = "[\u0e01-\u17ff\u3041-\u9fff]"  # a quick first look
 _UNSEGMENTED_TIBETAN = "|[\u0f0b\u0f0c\u0f40-\u0fbc]{28,}"  # without `scripts`, cut into syllables
 
 
 def is_unsegmented(sample: str, how: Tokenization) -> bool:
     """Whether text is mostly Chinese, Japanese or Thai with no spaces between its words."""
-    if sample.isascii() or how.token_pattern:
+    if sample.isascii() or how.token_pattern or not re.search(_MAY_BE_UNSEGMENTED, sample):
         return False
     pattern = _UNSEGMENTED + (_UNSEGMENTED_TIBETAN if "scripts" in how.rules else "")
     unbroken = sum(map(len, re.findall(pattern, sample)))

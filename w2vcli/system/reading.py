@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import itertools
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -26,8 +27,8 @@ _CHUNK_BYTES = 2**16
 
 def plain_suffix(name: str | Path) -> str:
     """The suffix under any compression: `.jsonl` for `a.jsonl.gz`."""
-    path = Path(str(name).lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).suffix
+    stem, suffix = os.path.splitext(str(name).lower())
+    return os.path.splitext(stem)[1] if suffix in COMPRESSED_SUFFIXES else suffix
 
 
 @contextlib.contextmanager
@@ -92,7 +93,7 @@ def _unpack_streams(file: IO[bytes], new_decompressor: Callable[[], Any]) -> Ite
         while not decompressor.eof:
             if decompressor.needs_input and not (data := data or file.read(_CHUNK_BYTES)):
                 raise EOFError
-            yield decompressor.decompress(data, _CHUNK_BYTES)
+            yield decompressor.decompress(data, 16 * _CHUNK_BYTES)
             data = b""
         data = decompressor.unused_data
 

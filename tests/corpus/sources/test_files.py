@@ -9,6 +9,7 @@ import pytest
 from corpus.reference import read, read_text, tarred, zipped
 from helpers import write
 
+from w2vcli.corpus.sources import files
 from w2vcli.errors import W2VError
 
 TAR = tarred({"a.txt": b"a b", "b.txt": b"c d"})
@@ -22,6 +23,19 @@ def test_every_stream_of_a_file_is_read_or_it_is_an_error(compress):
     for damaged in (b"X" + second[1:], second[:12] + b"\xff\xff" + second[14:], second[:-6]):
         with pytest.raises(W2VError, match=r"damaged|truncated"):
             read(write("c", first + damaged + first))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_files_that_are_unpacked_ahead_keep_their_order(threads, monkeypatch):
+    monkeypatch.setattr(files, "UNPACKED_CHUNKS", 1)
+    texts = [f"a{n} " * 20_000 * (n % 3) + "b c" for n in range(8)]
+    paths = [
+        write(f"{n}.bz2", bz2.compress(text.encode())) if n % 4 else write(f"{n}.txt", text)
+        for n, text in enumerate(texts)
+    ]
+    assert read_text(paths, threads=threads) == "|".join(texts)
+    with pytest.raises(W2VError, match=r"^6\.bz2 is truncated"):
+        read([*paths[:6], write("6.bz2", paths[6].read_bytes()[:-9]), paths[7]], threads=threads)
 
 
 def test_archives_inside_archives():

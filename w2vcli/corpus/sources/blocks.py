@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from w2vcli.corpus.sources import json_lines, plain, records
-from w2vcli.corpus.sources.files import Source
+from w2vcli.corpus.sources.files import Source, all_documents
 from w2vcli.corpus.sources.formats import format_of
 from w2vcli.corpus.sources.python import Sentences
 from w2vcli.corpus.sources.reading import Columns, Piece, Reading
@@ -42,19 +42,17 @@ def read_blocks(sources: list[Source], reading: Reading) -> Iterator[Piece]:
 
 
 def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
-    if sources and isinstance(sources[0], Sentences) and reading.settings.field:
-        raise SettingsError(
-            "sentences have no fields: pass the column itself, or a file as corpus="
-        )
-    if reading.settings.group_by and sources:  # a session may go on in another file
-        yield from sessions.read(_events(sources, reading), reading, sources[0].stripe)
+    if not sources:  # a rank may have no share
         return
-    for source in sources:
-        if isinstance(source, Sentences):
-            pieces = _from_records(_counted(source.read(), reading), reading, source.stripe)
-            yield from _segmented(pieces, source.name, reading)
-            continue
-        for document in source.documents(reading):
+    if isinstance(sentences := sources[0], Sentences):
+        if reading.settings.field:
+            raise SettingsError("sentences have no fields: pass the column, or a file as corpus=")
+        pieces = _from_records(_counted(sentences.read(), reading), reading, sentences.stripe)
+        yield from _segmented(pieces, sentences.name, reading)
+    elif reading.settings.group_by:  # all files at once, as a session may go on in another
+        yield from sessions.read(_events(sources, reading), reading, sources[0].stripe)
+    else:
+        for source, document in all_documents(sources, reading):
             if (file_format := format_of(document)) == "text":
                 pieces = plain.read(document, reading)
             else:
@@ -71,9 +69,8 @@ def _counted(batches: Iterator[Columns], reading: Reading) -> Iterator[Columns]:
 
 
 def _events(sources: list[Source], reading: Reading) -> Iterator[Columns]:
-    for source in sources:
-        for document in source.documents(reading):
-            yield from _RECORD_READERS[format_of(document)](document, reading)
+    for _, document in all_documents(sources, reading):
+        yield from _RECORD_READERS[format_of(document)](document, reading)
 
 
 def _from_records(

@@ -3,9 +3,12 @@
 import contextlib
 import io
 import itertools
+import os
 import re
 import sys
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +20,7 @@ from w2vcli.corpus.sources.reading import Reading
 from w2vcli.errors import W2VError
 from w2vcli.system.reading import (
     COMPRESSED,
+    COMPRESSED_SUFFIXES,
     STANDARD_STREAM,
     archive_errors,
     as_utf8,
@@ -29,6 +33,8 @@ from w2vcli.system.writing import scratch_file
 READ_BYTES = 2**16  # small enough to stay in the cache through all the steps of reading
 HEAD_BYTES = 2**16
 MAX_NESTED_ARCHIVES = 4
+UNPACKED_CHUNKS = 512  # of 64 KB: how much of a later file may wait in memory
+_MAX_UNPACKERS = 8
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class Source:
     @property
     def size(self) -> int | None:
         """In bytes. A pipe has none."""
-        if self.path == STANDARD_STREAM or not self.path.is_file():
+        if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
             return None
         return self.span[1] - self.span[0] if self.span else self.path.stat().st_size
 
@@ -97,6 +103,38 @@ class Source:
                 path = self.path if file.seekable() and not is_input else None
                 stream = stream_of(_chunks(file, sys.maxsize, advance))
                 yield from _unpacked(self.name, stream, path, reading)
+
+
+def all_documents(sources: list[Source], reading: Reading) -> Iterator[tuple[Source, Document]]:
+    """The documents of each source in turn. Meanwhile, other cores decompress the next files."""
+    workers = min(reading.settings.threads, _MAX_UNPACKERS)
+    is_packed = [
+        len(sources) > 1 and s.name.endswith(COMPRESSED_SUFFIXES) and not s.span for s in sources
+    ]
+    waiting = itertools.compress(sources, is_packed)
+    begun: deque[Future[Iterator[bytes]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for source, packed in zip(sources, is_packed, strict=True):
+            if packed:
+                for later in itertools.islice(waiting, workers + 1 - len(begun)):
+                    begun.append(pool.submit(_begin_to_unpack, later, reading))
+                stream = stream_of(begun.popleft().result())
+                documents = _unpacked(source.name, stream, None, reading, depth=1)
+            else:
+                documents = source.documents(reading)
+            yield from ((source, document) for document in documents)
+
+
+def _begin_to_unpack(source: Source, reading: Reading) -> Iterator[bytes]:
+    """Its content, of which the first part is ready."""
+
+    def content() -> Iterator[bytes]:
+        with archive_errors(source.name), open(source.path, "rb") as file:
+            packed = stream_of(_chunks(file, sys.maxsize, reading.progress.advance))
+            yield from chunks_of(decompressed(packed))
+
+    chunks = content()
+    return itertools.chain(list(itertools.islice(chunks, UNPACKED_CHUNKS)), chunks)
 
 
 def _chunks(file: IO[bytes], size: int, advance: Callable[[int], None]) -> Iterator[bytes]:

@@ -23,8 +23,9 @@ from w2vcli.system.reading import (
 log = logging.getLogger(__name__)
 
 _NAMED_IN_A_MESSAGE = 10
-_HEAD_BYTES = 2**18  # more than a row of 10,000 numbers
+_HEAD_BYTES = 2**16  # holds two rows of 2,000 numbers
 _CHECKPOINT = re.compile(r"\.checkpoint(-[\d-]+)?$")
+_PAIRED = re.compile(r"\.(npy|tsv|words\.txt)(\.\w+)?$", re.IGNORECASE)
 _FLOAT = rb"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)"
 _VECTOR = re.compile(rb"\S+((?: %s)++) ?\r?$" % _FLOAT, re.MULTILINE)
 _BARE_VECTOR = re.compile(rb"%s(?:\t%s)*+\n" % (_FLOAT, _FLOAT))
@@ -66,23 +67,23 @@ class _Walk:
             path = folder / entry.name
             is_link = entry.is_symlink()
             real = os.path.realpath(path) if is_link else os.path.join(real_folder, entry.name)
-            if reason := self._reason_to_skip(path, real):
+            if reason := self._reason_to_skip(entry, path, real):
                 self.skipped.append(f"{path} ({reason})")
             elif entry.is_dir():
                 yield from self.files(path, real)
             else:
                 yield path
 
-    def _reason_to_skip(self, path: Path, real: str) -> str | None:
-        if path.name.startswith("."):
+    def _reason_to_skip(self, entry: os.DirEntry[str], path: Path, real: str) -> str | None:
+        if entry.name.startswith("."):
             return "hidden"
         if real in self._ignored:
             return "named by another option"
         if real in self._entered:
             return "a folder that is read already"
-        if path.is_dir():
+        if entry.is_dir():
             return "a model" if is_model(path) else None
-        if path.is_file():
+        if entry.is_file():
             return _our_output(path)
         return "not a file" if path.exists() else None  # a broken link fails when it is opened
 
@@ -131,6 +132,8 @@ def _is_word2vec_file(path: Path, head: bytes) -> bool:
 
 def _is_half_of_a_pair(path: Path) -> bool:
     """Whether it is a bare matrix or its word list, and the two have the same number of rows."""
+    if not _PAIRED.search(path.name):
+        return False
     compression = path.suffix if path.suffix in COMPRESSED_SUFFIXES else ""
     matrix = path
     for suffix, list_suffix in WORD_LIST_SUFFIXES.items():

@@ -24,6 +24,7 @@ _BINARY = (  # the first bytes, what they show, and the way on
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "an image", _LEAVE_OUT),
     (rb"\x7fELF", "a program", _LEAVE_OUT),
 )
+_ANY_BINARY = re.compile(b"|".join(b"(%s)" % magic for magic, *_ in _BINARY), re.DOTALL)
 _ZIPPED = {  # a member that gives it away
     "xl/workbook.xml": ("an Excel workbook", _SAVE_AS_CSV),
     "word/document.xml": ("a Word document", _PANDOC),
@@ -38,7 +39,7 @@ _PROLOGUE = r"(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+"
 _TIMES = r"[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+"
 _MARKUP = (  # how the text begins, what that shows, and the way on
     (rf"{_PROLOGUE}<mediawiki\b", "a MediaWiki dump", "extract its articles with WikiExtractor"),
-    (rf"(?i){_PROLOGUE}<(?:!doctype html|html|head|body)[\s>]", "an HTML page", _PANDOC),
+    (rf"{_PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]", "an HTML page", _PANDOC),
     # Else an element that opens the file and holds elements. A line that begins with <s> is text.
     (r"<\?xml\s|<!DOCTYPE\s|<(?!doc id=)\w[^<>\n]*>[ \t]*\n\s*<\w[^<>\n]*>[^<]*<[/\w]", *_XML),
     (r"<\w[\w:-]*\s[^<>]*\bxmlns[:=]", *_XML),
@@ -63,6 +64,7 @@ _MARKUP = (  # how the text begins, what that shows, and the way on
         "write each sequence on one line, as k-mers with spaces between them",
     ),
 )
+_ANY_MARKUP = re.compile("|".join(f"({pattern})" for pattern, *_ in _MARKUP))
 _MARKUP_OF_SUFFIX = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), ("an HTML page", _PANDOC)),
     ".xml": _XML,
@@ -81,11 +83,11 @@ _WIDE_MARKS = {
 def refuse_binary(name: str, head: bytes, encoding: str) -> None:
     if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")) or _wide_encoding(head):
         return
-    for magic, what, fix in _BINARY:
-        if re.match(magic, head, re.DOTALL):
-            raise W2VError(f"{name} is {what}: {fix}")
+    if found := _ANY_BINARY.match(head):
+        _, what, fix = _BINARY[(found.lastindex or 0) - 1]
+        raise W2VError(f"{name} is {what}: {fix}")
     sample = head[: 2**12]
-    if len(sample.translate(None, _NOT_CONTROLS)) > 4 + len(sample) // 20 and b"\0" in sample:
+    if b"\0" in sample and len(sample.translate(None, _NOT_CONTROLS)) > 4 + len(sample) // 20:
         raise W2VError(f"{name} is a binary file: convert it to text, or {_LEAVE_OUT}")
 
 
@@ -97,8 +99,9 @@ def refuse_zipped_document(name: str, members: list[str]) -> None:
 
 def refuse_markup(name: str, suffix: str, opening: str) -> None:
     opening = opening.lstrip()
-    found = next((kind for pattern, *kind in _MARKUP if re.match(pattern, opening)), None)
-    if kind := found or (opening and _MARKUP_OF_SUFFIX.get(suffix)):
+    found = _ANY_MARKUP.match(opening)
+    kind = _MARKUP[(found.lastindex or 0) - 1][1:] if found else _MARKUP_OF_SUFFIX.get(suffix)
+    if kind and opening:
         raise W2VError(
             f"{name} is {kind[0]}, whose markup would become words: {kind[1]}. "
             "--format text reads it as it is"
@@ -120,6 +123,8 @@ def encoding_advice(head: bytes) -> tuple[str, str]:
 
 
 def _wide_encoding(head: bytes) -> str | None:
+    if b"\0" not in head[:8] and head[:1] < b"\xfe":
+        return None
     for mark, encoding in _WIDE_MARKS.items():
         if head.startswith(mark):
             return encoding
