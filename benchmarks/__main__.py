@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import commands, picture, training
+from benchmarks import commands, picture, tables, training
 from benchmarks.bench import HEADER, W2VCLI, Bench
 from benchmarks.measure import measure
 from w2vcli.system.machine import usable_cores
@@ -37,4 +37,5 @@ for loss in ("negative", "hierarchical", "softmax"):  # fill the compile cache
 print(HEADER)
 training.run(bench)
 commands.run(bench)
+tables.run(bench)
 picture.draw(bench.rows, bench.folder / "quality.png")

@@ -33,7 +33,7 @@ def test_a_nested_field():
 
 
 def test_token_lists_stay_whole_unless_a_tokenizer_is_asked_for():
-    path = write("c.jsonl", LISTS)
+    path = write("c.jsonl", LISTS + '{"text": null}')
     assert read_text(path) == "New_York #MeToo C++ run/VERB 7"
     assert read(path).tokenization.tokenizer == "whitespace"
     assert read_text(path, tokenizer="words") == "new york #metoo c++ run verb 7"

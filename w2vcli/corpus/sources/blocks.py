@@ -47,7 +47,7 @@ def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
     if isinstance(sentences := sources[0], Sentences):
         if reading.settings.field:
             raise SettingsError("sentences have no fields: pass the column, or a file as corpus=")
-        pieces = _from_records(_counted(sentences.read(), reading), reading, sentences.stripe)
+        pieces = _from_records(sentences.read(reading), reading, sentences.stripe)
         yield from _segmented(pieces, sentences.name, reading)
     elif reading.settings.group_by:  # all files at once, as a session may go on in another
         yield from sessions.read(_events(sources, reading), reading, sources[0].stripe)
@@ -59,13 +59,6 @@ def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
                 batches = _RECORD_READERS[file_format](document, reading)
                 pieces = _from_records(batches, reading, source.stripe)
             yield from _segmented(pieces, document.name, reading)
-
-
-def _counted(batches: Iterator[Columns], reading: Reading) -> Iterator[Columns]:
-    reading.progress.start("reading", "texts")
-    for columns in batches:
-        reading.progress.advance(len(columns[0]))
-        yield columns
 
 
 def _events(sources: list[Source], reading: Reading) -> Iterator[Columns]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.corpus.sources.files import Source
-from w2vcli.corpus.sources.reading import Columns, Value
+from w2vcli.corpus.sources.reading import Columns, Reading, Value
+from w2vcli.corpus.sources.records import as_line, keeps_items_whole
 from w2vcli.errors import SettingsError
 
 _BATCH_CHARACTERS = 2**16
@@ -32,35 +33,38 @@ class Sentences(Source):
     def size(self) -> None:
         return None
 
-    def read(self) -> Iterator[Columns]:
+    def read(self, reading: Reading) -> Iterator[Columns]:
+        whole = keeps_items_whole(reading.settings)
+        reading.progress.start("reading", "texts")
         values: list[Value] = []
         size = 0
         for number, text in enumerate(self._texts):
-            value = text if type(text) is str else _value(text, number)
-            values.append(value)
-            size += 1 + len(value) * (1 if value is text else 6)  # about 6 characters a token
-            if size >= _BATCH_CHARACTERS:
+            values.append(value := text if type(text) is str else _value(text, number, whole))
+            if (size := size + 1 + len(value)) >= _BATCH_CHARACTERS:
+                reading.progress.advance(len(values))
                 yield [values]
                 values, size = [], 0
         yield [values]
 
 
-def _value(text: Any, number: int) -> Value:
-    if isinstance(text, str):
-        return str(text)
-    if _is_missing(text):
-        return ""
-    if isinstance(text, os.PathLike):
-        raise SettingsError(f"{_FORM}: pass files as corpus=")
-    if isinstance(text, bytes | Mapping) or not hasattr(text, "__iter__"):
-        raise SettingsError(f"{_FORM}, but sentence {number:,} is {text!r:.60}")
-    # Always a copy, as a generator may fill one list again. A set's order differs between runs.
-    tokens = sorted(text, key=str) if isinstance(text, Set) else list(text)
+def _value(text: Any, number: int, whole: bool) -> str:
+    """Tokens are joined at once, as a generator may fill the same list again."""
+    if type(text) is not list:
+        if isinstance(text, str):
+            return str(text)
+        if _is_missing(text):
+            return ""
+        if isinstance(text, os.PathLike):
+            raise SettingsError(f"{_FORM}: pass files as corpus=")
+        if isinstance(text, bytes | Mapping) or not hasattr(text, "__iter__"):
+            raise SettingsError(f"{_FORM}, but sentence {number:,} is {text!r:.60}")
+        # A set's order differs between runs.
+        text = sorted(text, key=str) if isinstance(text, Set) else list(text)
+    join = as_line if whole else " ".join
     try:
-        "".join(tokens)  # the quickest test that all are strings
+        return join(text)
     except TypeError:
-        return [_token(token, number) for token in tokens if not _is_missing(token)]
-    return tokens
+        return join([_token(token, number) for token in text if not _is_missing(token)])
 
 
 def _token(token: Any, number: int) -> str:

@@ -4,7 +4,6 @@ import codecs
 import itertools
 import unicodedata
 from collections.abc import Iterator
-from typing import cast
 
 from w2vcli.config import ReadingSettings
 from w2vcli.corpus import rules
@@ -15,29 +14,33 @@ from w2vcli.corpus.tokenizer import drops_tags
 from w2vcli.store.tokenization import Tokenization
 
 
+class ItemLine(str):
+    """Finished tokens, with spaces between them."""
+
+    __slots__ = ()
+
+
 def as_pieces(values: list[Value], reading: Reading) -> Iterator[Piece]:
     """Each record ends with a boundary."""
-    settings = reading.settings
-    for kind, group in itertools.groupby(values, type):
-        if kind is not list:
-            yield _texts(cast(list[str], list(group)), reading)
-        elif keeps_items_whole(settings):
-            lines = [as_line(tokens) for tokens in cast(Iterator[list[str]], group)]
-            yield Piece(cleaned("\n".join([*lines, ""])), whole=True)
+    join = as_line if keeps_items_whole(reading.settings) else " ".join
+    lines = [value if isinstance(value, str) else join(value) for value in values]
+    for kind, group in itertools.groupby(lines, type):
+        if kind is ItemLine:
+            yield Piece(cleaned("\n".join([*group, ""])), whole=True)
         else:
-            yield _texts(list(map(" ".join, group)), reading)
+            yield _texts(list(group), reading)
 
 
 def keeps_items_whole(settings: ReadingSettings) -> bool:
     return "lists" in settings.rule_set or (settings.items and settings.tokenizer != "words")
 
 
-def as_line(items: list[str]) -> str:
+def as_line(items: list[str]) -> ItemLine:
     """The items with spaces between them, and `_` for the spaces inside them."""
     line = " ".join(items)
     if line.count(" ") >= len(items) or not line.isprintable():  # no other space is printable
         line = " ".join(map(as_item, items))
-    return line if line.isascii() else unicodedata.normalize("NFC", line)
+    return ItemLine(unicodedata.normalize("NFC", line))
 
 
 def cleaned(text: str) -> bytes:
@@ -52,7 +55,8 @@ def cleaned(text: str) -> bytes:
 
 def _texts(texts: list[str], reading: Reading) -> Piece:
     boundary = "file" if reading.one_line_per_text else reading.settings.boundary
-    reading.boundaries.add("line" if boundary == "auto" else boundary)
+    if any(texts):  # a null among token lists does not make it a corpus of texts
+        reading.boundaries.add("line" if boundary == "auto" else boundary)
     if boundary in ("paragraph", "file"):
         texts = [text.replace("\r\n", "\n").replace("\r", "\n") for text in texts]
         texts = [with_boundaries(text, boundary) for text in texts]
