@@ -64,6 +64,7 @@ def test_numbers_and_dates_are_ordered_by_value(times):
     ("times", "message"),
     [
         (("01/02/2024", "02/01/2024", "03/03/2024"), "ambiguous: '02/01/2024' comes before '01/02"),
+        (("23-12-31", "24-01-05", "24-01-06"), "ambiguous.*short year first"),
         (("999", "1.000", "1.001"), "ambiguous.*decimal point"),
         (("13/01/2024", "14/01/2024", "01/15/2024"), "'01/15/2024' is not a number or a date"),
         (("1", "2", "soon"), "'soon' is not a number or a date"),

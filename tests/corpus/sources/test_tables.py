@@ -37,6 +37,8 @@ WORDS = "red ripe fruit|old pear|007 plum"
         "sep=,\n" + TABLE,
         "Fruit; a report, by me\n\n" + TABLE,
         "Text\n\n" + TABLE,
+        "Made by,the shop,today\n\n" + TABLE,
+        "Keys,Values,Values\n" + TABLE,
         "Fruit report,,\nExported,2024-01-31,\n,,\n" + TABLE,
         TABLE.replace("red, ripe", 'red, ""ripe""'),
         TABLE.replace("red, ripe", 'red, \\"ripe\\"'),
@@ -80,6 +82,10 @@ def test_large_tables_are_parsed_in_bulk_to_the_same_rows(monkeypatch):
 )
 def test_a_column_by_number_with_or_without_a_header(content):
     assert read_text(write("t.csv", content), field="3") == WORDS
+
+
+def test_punctuation_is_not_taken_for_the_separator():
+    assert read_text(write("t.csv", "1,a; b; c\n2,d; e; f\n"), field=2) == "a b c|d e f"
 
 
 def test_a_header_is_told_from_a_record_of_words():
@@ -137,6 +143,7 @@ def test_a_row_that_ends_early_is_reported(caplog):
         ("id,review\n1,a b\n", {}, "no column 'text', but these: 1 'id', 2 'review'.*--field"),
         ("1\t105\t4\n1\t100\t1\n", {}, r"2 \(such as '105'\).*--field ITEM --group-by"),
         ("a,b\nc,d,e\nf,g,h,i\nj,k\n", {}, "differ in length.*--format lists"),
+        ("type,body\nimage,a b c d e f\ntext,hi\ntext,g h\n", {}, "these: 1 'type', 2 'body'"),
         ("a,b\n1,2\n", {"field": "3"}, "no column '3'"),
         ("Note,NOTE\na,b\n", {"field": "note"}, "several columns called 'note': pass --field 1 or"),
         (TABLE + "4,bad,one, two\n", {}, "line 5: this row has more than the table's 3 cells"),

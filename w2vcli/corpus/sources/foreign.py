@@ -41,7 +41,7 @@ _MARKUP = (  # how the text begins, what that shows, and the way on
     (rf"{_PROLOGUE}<mediawiki\b", "a MediaWiki dump", "extract its articles with WikiExtractor"),
     (rf"{_PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]", "an HTML page", _PANDOC),
     # Else an element that opens the file and holds elements. A line that begins with <s> is text.
-    (r"<\?xml\s|<!DOCTYPE\s|<(?!doc id=)\w[^<>\n]*>[ \t]*\n\s*<\w[^<>\n]*>[^<]*<[/\w]", *_XML),
+    (r"<\?xml\s|<!DOCTYPE\s|<\w[^<>\n]*>[ \t]*\n\s*<\w[^<>\n]*>[^<]*<[/\w]", *_XML),
     (r"<\w[\w:-]*\s[^<>]*\bxmlns[:=]", *_XML),
     (r"\{\\rtf\d", "an RTF document", _PANDOC),
     (r"(?:%.*\n\s*)*+\\documentclass\b", "a LaTeX document", _PANDOC),

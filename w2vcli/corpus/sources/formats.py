@@ -4,6 +4,7 @@ import re
 
 from w2vcli.corpus.sources import foreign
 from w2vcli.corpus.sources.files import Document
+from w2vcli.corpus.sources.plain import is_wikiextractor
 from w2vcli.system.reading import plain_suffix
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -26,7 +27,8 @@ def format_of(document: Document) -> str:
     if settings.format in ("text", "jsonl", "table"):
         return settings.format
     opening = document.opening
-    foreign.refuse_markup(document.name, suffix, opening)
+    if not (settings.field and suffix in TABLE_SUFFIXES) and not is_wikiextractor(document):
+        foreign.refuse_markup(document.name, suffix, opening)
     if suffix in JSON_LINES_SUFFIXES or _JSON_OBJECT.match(opening) or _JSON_LIST.match(opening):
         return "jsonl"
     if suffix == ".json" and opening.lstrip().startswith(("[", "{")):

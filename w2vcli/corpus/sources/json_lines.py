@@ -44,6 +44,8 @@ def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
                 problem = f"{_NOT_A_RECORD} ({_cause(error)})"
                 if line.strip() in ("{", "["):
                     problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
+                elif number == 1:
+                    problem += ": if this is plain text, pass --format text"
                 raise W2VError(f"{document.name}, line {number:,}: {problem}") from None
         before += len(lines)
         yield records

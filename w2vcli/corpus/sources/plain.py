@@ -26,8 +26,7 @@ def read(document: Document, reading: Reading) -> Iterator[Piece]:
     reading.boundaries.add(boundary)
 
     how, text = Tokenization.of(reading.settings), document.text()
-    is_wikiextractor = document.opening.startswith("<doc id=")  # a tag wraps each article
-    if drops_tags(how) or (is_wikiextractor and "html" in how.rules):
+    if drops_tags(how) or (is_wikiextractor(document) and "html" in how.rules):
         text = _without_tags(text)
     if boundary == "paragraph":
         text = _without_outer_space(text)
@@ -37,6 +36,11 @@ def read(document: Document, reading: Reading) -> Iterator[Piece]:
         yield Piece(last)
     if not last.endswith(b"\n"):
         yield Piece(b"\n")
+
+
+def is_wikiextractor(document: Document) -> bool:
+    """Its output is plain text, but for a tag around each article."""
+    return document.opening.startswith("<doc id=")
 
 
 def with_boundaries(text: str, boundary: str) -> str:

@@ -1,6 +1,7 @@
 """DuckDB, which reads Parquet and sorts events. It is imported only when a corpus needs it."""
 
 import contextlib
+import re
 import tempfile
 from collections.abc import Iterator
 from typing import Any
@@ -39,7 +40,8 @@ def database(reading: Reading, task: str) -> Iterator[Any]:
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
-        raise W2VError(f"cannot {task}: {str(error).splitlines()[0]}") from None
+        cause = re.sub(r"""^[\w ]*Error: | ?['"]/dev/fd/\d+['"]""", "", str(error).splitlines()[0])
+        raise W2VError(f"cannot {task}: {cause}") from None
     except RuntimeError as error:  # how older releases report Ctrl-C
         raise (KeyboardInterrupt() if "interrupted" in str(error) else error) from None
 

@@ -40,7 +40,14 @@ def find_layout(table: str, lines: list[str], settings: ReadingSettings) -> Layo
     wanted = {comparable(field) for field in settings.fields if not is_number(field)}
     if layout := _with_header(readings, wanted):
         return layout
-    separator = max(readings, key=lambda separator: _evenness(readings[separator]))
+    text = "\n".join(lines)
+
+    def merit(separator: str) -> tuple[float, bool, int]:
+        share, width = _evenness(readings[separator])
+        is_punctuation = text.count(separator + " ") == text.count(separator)
+        return share, not is_punctuation, width
+
+    separator = max(readings, key=merit)
     rows = readings[separator]
     may_be_spaced = _evenness(rows)[0] < 0.5 and plain_suffix(table) not in (".csv", ".tsv")
     if may_be_spaced and len(spaced := _rows(lines, " ")) > 1 and _evenness(spaced)[0] > 0.9:
@@ -114,8 +121,7 @@ def _with_header(readings: dict[str, list[_Row]], wanted: set[str]) -> Layout | 
             if not (wanted and wanted <= set(map(comparable, row.cells))):
                 continue
             width, below = len(row.cells), rows[at + 1 :]
-            is_like_above = at and _filled(rows[at - 1]) >= _filled(row) > 1
-            if is_like_above and _has_values(row):  # a record that happens to hold the name
+            if _is_record(row, rows[:at]):  # one that happens to hold the name
                 continue
             fits = 2 * sum(len(other.cells) == width for other in below) >= len(below)
             example = below[0].cells if below else []
@@ -123,6 +129,18 @@ def _with_header(readings: dict[str, list[_Row]], wanted: set[str]) -> Layout | 
             if best is None or (fits, width) > best[0]:
                 best = (fits, width), layout
     return best[1] if best else None
+
+
+def _is_record(row: _Row, above: list[_Row]) -> bool:
+    """Whether the row goes on with a table that began above it, as it does not after a title."""
+    table = [row]
+    for other in reversed(above):
+        if other.end < table[-1].start or _filled(other) < max(2, _filled(row)):
+            break
+        table.append(other)
+    top = table[-1]
+    has_header = not _has_values(top) and len(set(top.cells)) == len(row.cells)
+    return top is not row and (has_header or _has_values(row))
 
 
 def _has_values(row: _Row) -> bool:

@@ -41,6 +41,7 @@ _READINGS = {
     ),
     "day first": _date("%d %m %y", "%d %m %Y"),
     "month first": _date("%m %d %y", "%m %d %Y"),
+    "with a short year first": "try_strptime(value, ['%y-%m-%d', '%y-%m-%d %H:%M', '%y-%m-%d %X'])",
     "by the month's name": _date(
         *(f"{day} {year}" for day in ("%d %b", "%d %B", "%b %d", "%B %d") for year in ("%y", "%Y"))
     ),
