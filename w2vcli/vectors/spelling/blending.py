@@ -11,12 +11,12 @@ import numpy as np
 
 from w2vcli.store.arrays import reciprocals, row_norms, unit_rows
 from w2vcli.vectors.spelling.rules import LONGEST_AFFIX, Rules, cosines, weighted_sums
-from w2vcli.vectors.spelling.stems import Kin, StemIndex, cuts_of, plain_spellings
+from w2vcli.vectors.spelling.stems import SHORTEST_STEM, Kin, StemIndex, cuts_of, plain_spellings
 
 _CUTS_AT_ONCE = 2**17
 _LEAST_CLOSENESS = 0.02
 _LEAST_WEIGHT = 1e-3
-_OFFSET_SCALE = 1.5  # offsets measured on noisy vectors, and then averaged, come out too short
+_OFFSET_SCALE = 1.7  # offsets measured on noisy vectors, and then averaged, come out too short
 _ROUNDS = 2  # in the second, a word also learns from its relatives' relatives
 
 
@@ -34,8 +34,9 @@ def blended(matrix: np.ndarray, words: Sequence[str], counts: np.ndarray) -> np.
     places = rules.places(kin)
     offsets = _OFFSET_SCALE * _offsets(units, kin, places, weights, len(rules.closeness))
     fixed = weighted_sums(offsets, places, weights, kin.word, size)
-    fixed += _own_weights(counts)[:, None] * units
-    totals = _own_weights(counts) + np.bincount(kin.word, weights, size)
+    own = _own_weights(counts)
+    fixed += own[:, None] * units
+    totals = own + np.bincount(kin.word, weights, size)
     for _ in range(_ROUNDS):
         units = weighted_sums(units, kin.relative, weights, kin.word, size)
         units += fixed
@@ -56,20 +57,22 @@ def _likely_relatives(spellings: list[str], rules: Rules) -> Kin:
 
 
 def _own_weights(counts: np.ndarray) -> np.ndarray:
-    """How far a word trusts its own vector."""
-    return np.sqrt(counts / 300, dtype=np.float32)
+    """How far a word trusts its own vector. In a small corpus, even frequent words are noisy."""
+    return (np.sqrt(counts / 500) * (counts.sum() / 2e7) ** 0.25).astype(np.float32)
 
 
 def _weights(kin: Kin, rules: Rules, agreement: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """How far a word trusts each relative."""
     own, theirs = counts[kin.word], counts[kin.relative]
     best = max(0.2, rules.closeness.max())  # all cosines are lower where vectors are noisier
-    rule = (rules.closeness[rules.places(kin)] / best) ** 2  # so not balked
-    pair = (np.maximum(agreement, 0) + 0.1) / 0.4  # so not news for new
+    rule = (rules.closeness[rules.places(kin)] / best) ** 2  # keeps balked from walked
+    pair = (np.maximum(agreement, 0) + 0.1) / 0.4  # the two vectors should agree already
     evidence = theirs / (theirs + 20)
     # Without this, a common word's rare forms would all crowd in among its neighbours.
-    distance = np.maximum(theirs / own, 1) ** -0.4
-    return rule * pair * kin.share**2 * evidence * distance
+    distance = np.maximum(theirs / (own + 100), 1) ** -0.7
+    shape = kin.share * np.where(kin.is_prefix, 0.5, 1)  # a prefix changes more of the meaning
+    shape[kin.stem_length == SHORTEST_STEM] *= 0.4  # short stems meet by chance: new and news
+    return rule * pair * shape * evidence * distance
 
 
 def _offsets(

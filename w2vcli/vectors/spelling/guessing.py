@@ -54,7 +54,6 @@ class _Indexes:
         relatives, best_rule = self._relatives(asked)
         kinds = relatives, self._typos(asked, best_rule), self._middles(asked), self._same(asked)
         word, row, weight, is_enough = map(np.concatenate, zip(*kinds, strict=True))
-        weight = weight * (1 + row / 1000) ** -0.1  # a frequent word has a better vector
         order = np.lexsort((row, -weight, word))
         return _Clues(word[order], row[order], weight[order].astype(np.float32), is_enough[order])
 
@@ -63,9 +62,9 @@ class _Indexes:
         kin = self._stems.relatives(cuts_of(asked))
         closeness = self._rules.closeness[self._rules.places(kin)]
         # A rule with no examples still counts for something: a compound has one of its own.
-        weight = (closeness + 0.05) ** 0.7 * kin.share**2 * kin.relative_share
-        weight[kin.is_prefix] *= 0.4  # a shared end is often only grammar
-        weight[is_short := kin.stem_length == SHORTEST_STEM] *= 0.6
+        weight = (closeness + 0.1) ** 0.7 * kin.share**2 * kin.relative_share**0.5
+        weight[kin.is_prefix] *= 0.3  # a shared end is often only grammar
+        weight[is_short := kin.stem_length == SHORTEST_STEM] *= 0.7
         rows = self._rows[kin.relative]
         is_common_word = (kin.relative_share == 1) & (rows < _COMMON_WORDS) & (kin.share >= 0.5)
         is_enough = (kin.share >= _LEAST_SHARE) & (~is_short | (closeness > 0.1) | is_common_word)
@@ -78,14 +77,14 @@ class _Indexes:
         near = self._words.one_edit_away
         found = [(n, row, len(word)) for n, word in enumerate(asked) for row in near(word)]
         word, row, length = np.array(found, int).reshape(-1, 3).T
-        weight = (length / 6) ** 2 / (1 + row / 5000) / (1 + 10 * best_rule[word]) ** 2
+        weight = 2 * (length / 6) ** 2 / (1 + row / 5000) / (1 + 10 * best_rule[word]) ** 2
         return _Clues(word, row, weight, np.ones(len(word), bool))
 
     def _middles(self, asked: list[str]) -> _Clues:
         inside = self._words.inside
         found = [(n, *part, len(word)) for n, word in enumerate(asked) for part in inside(word)]
         word, row, length, whole = np.array(found, int).reshape(-1, 4).T
-        return _Clues(word, row, 0.1 * (length / whole) ** 2, length >= _LEAST_SHARE * whole)
+        return _Clues(word, row, 0.15 * (length / whole) ** 2, length >= _LEAST_SHARE * whole)
 
     def _same(self, asked: list[str]) -> _Clues:
         """A word that differs only in case or accents outweighs all others."""
