@@ -131,12 +131,11 @@ def test_a_rare_word_learns_from_its_relatives_and_not_from_lookalikes():
     def accuracy(vectors):
         return np.mean([vectors.similarity(word, truth[word]) for word in rare])
 
-    def rhyming(vectors):
-        rhymes = [(word, "mb"[word[0] == "m"] + word[1:]) for word in rare]
-        return np.mean([vectors.similarity(*pair) for pair in rhymes])
-
+    pairs = list(itertools.product(rare, [f"{stem}ed" for stem in INFLECTED_STEMS]))
+    rhymes = [better.similarity(a, b) for a, b in pairs if a != b and a[1:] == b[1:]]
+    others = [better.similarity(a, b) for a, b in pairs if a[1:] != b[1:]]
     assert accuracy(noisy) < 0.65 and accuracy(better) > 0.85
-    assert rhyming(better) < rhyming(truth) + 0.15
+    assert np.mean(rhymes) < np.mean(others) + 0.05
     assert np.allclose(better.norms, noisy.norms)
 
 
