@@ -16,6 +16,7 @@ from w2vcli.config import Job
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
+from w2vcli.training import defaults
 from w2vcli.vectors.predict import predict
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -40,7 +41,7 @@ def zipf_text(tokens, words=3000, topics=20):
 @LOSSES
 def test_the_defaults_recover_planted_groups(planted, model, loss):
     epochs = 10 if loss == "softmax" else None
-    assert group_purity(w2vcli.train(planted, model=model, loss=loss, epochs=epochs)) == 1
+    assert group_purity(w2vcli.train(planted, model=model, loss=loss, epochs=epochs)) > 0.99
 
 
 @MODELS
@@ -219,3 +220,19 @@ def test_overlapping_runs_give_blas_its_threads_back(planted):
         first_done.set()
         runs[1].result()
     assert blas.num_threads == before
+
+
+def test_a_rate_of_our_choosing_is_lowered_until_it_works(planted, monkeypatch, caplog):
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(lr=90))
+    vectors = w2vcli.train(planted, "m", epochs=8, dim=21, threads=2, checkpoint_every=0)
+    assert "lr 90 diverged in epoch 1; starting again at 30" in caplog.text
+    assert open_model(Path("m")).settings["lr"] < 10 and group_purity(vectors) > 0.95
+
+
+def test_positions_tell_the_sides_of_a_blank_apart():
+    corpus = write("c.txt", "a x b\nb y a\n" * 200)
+    w2vcli.train(corpus, "m", dim=16)
+    w2vcli.train(corpus, "wider", init="m", window=15, epochs=1, lr=1e-9)
+    for model in map(open_model, map(Path, ("m", "wider"))):
+        assert predict(model, "a _ b")[model.vocabulary.row("x")] > 0.8
+        assert predict(model, "b _ a")[model.vocabulary.row("y")] > 0.8

@@ -1,5 +1,6 @@
 """The automatic settings, fitted to the model, loss and corpus. docs/training.md has the rules."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from w2vcli.word2vec.train import LOSSES
 
 SMALL_CORPUS = 1_000_000  # tokens; below it, one thread is quick, and the seed repeats the run
 _TUNED_TOKENS = 17e6
+_MOST_EPOCHS = 40  # more only learn the text by heart
+_FEWEST_STEPS = 400_000  # it takes this many to leave the random start behind
 _WIDEST_JOINT = 1024  # dimensions; the time of --vectors joint grows with their cube
 _USUAL_STEP = 1.0  # under softmax.LARGEST_STEP, so that few batches have to be split
 
@@ -24,11 +27,13 @@ class Recipe(NamedTuple):
     window: int = 5
     sample: float = 1e-4
     epochs: float = 5
-    decay_per_epoch: float = 0  # overfitting grows with the number of passes
+    decay_per_epoch: float = 0  # after the first, as it is repeating a text that overfits it
 
 
 TEXT = {
-    ("cbow", "negative"): Recipe(lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.0009),
+    ("cbow", "negative"): Recipe(
+        lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.00125
+    ),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay_per_epoch=0.003),
     ("skipgram", "negative"): Recipe(lr=0.015, window=4, epochs=8, decay_per_epoch=0.003),
     ("skipgram", "hierarchical"): Recipe(lr=0.025, window=5, epochs=3, decay_per_epoch=0.005),
@@ -55,13 +60,12 @@ def with_automatic_values(settings: Settings, corpus: Corpus) -> Settings:
     turned_off = settings.given.issuperset(REFINEMENTS) and not settings.is_refined
     if turned_off or LOSSES[settings.loss].scores_every_word:
         recipe = TEXTBOOK[key]
-        settings = _textbook(settings, recipe, smallness)
+        settings = _textbook(settings.with_defaults(window=recipe.window), recipe, smallness)
     else:
         recipe = (ITEMS if settings.items else TEXT)[key]
-        settings = _refined(settings, recipe, smallness)
-    settings = settings.with_defaults(
-        window=recipe.window, sample=_sample(settings, int(np.count_nonzero(counts)))
-    )
+        settings = _refined(settings.with_defaults(window=recipe.window), recipe, smallness)
+        settings = settings.with_defaults(sample=settings.sample * _shortness(settings, corpus))
+    settings = settings.with_defaults(sample=_sample(settings, int(np.count_nonzero(counts))))
     contexts = ContextSize.of(corpus, settings)
     settings = settings.with_defaults(lr=_rounded(recipe.lr * _rate_factor(settings, contexts)))
     if LOSSES[settings.loss].scores_every_word:
@@ -81,10 +85,12 @@ def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     is_text = not settings.items  # items have no order, and their counts say little of their worth
     # For items, a sum's cross term is welcome: it finds those that go together.
     both_vectors = "joint" if is_text and settings.dim <= _WIDEST_JOINT else "sum"
+    epochs = np.clip(recipe.epochs * smallness**0.5, 2, _MOST_EPOCHS)
+    epochs_of_a_toy = min(500, _FEWEST_STEPS * smallness / _TUNED_TOKENS)
     settings = settings.with_defaults(
         # A small corpus cannot spare its frequent words, and must be read more often.
         sample=recipe.sample * np.clip(smallness, 0.3, 10),
-        epochs=int(np.clip(round(recipe.epochs * smallness**0.5), 2, 200)),
+        epochs=round(max(epochs, epochs_of_a_toy)),
         positions=is_text,
         rare_boost=0.5 * is_text,
         ns_exponent=0.6 if is_text else 0.75,
@@ -92,8 +98,17 @@ def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     )
     return settings.with_defaults(
         fixed_window=settings.positions,  # which do the job of a random radius, and better
-        weight_decay=_rounded(recipe.decay_per_epoch * min(settings.epochs, 50)),
+        weight_decay=_rounded(recipe.decay_per_epoch * (min(settings.epochs, _MOST_EPOCHS) - 1)),
     )
+
+
+def _shortness(settings: Settings, corpus: Corpus) -> float:
+    """How many times the window exceeds what the lines hold, up to 10.
+
+    In a long line, dropping a word lets the window reach another. In a short one it is only lost.
+    """
+    whole = replace(settings, sample=0, fixed_window=True, context="both")
+    return min(10, round(2 * settings.window / ContextSize.of(corpus, whole).mean))
 
 
 def _sample(settings: Settings, words: int) -> float:
