@@ -24,6 +24,14 @@ def test_the_planted_groups_are_the_clusters(model):
     assert {record["cluster"] for record in found} == {0, 1}
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_many_clear_groups_are_all_found(seed):
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(40), 15)
+    matrix = random.normal(size=(40, 50))[groups] + 0.4 * random.normal(size=(600, 50))
+    assert clusters.cluster(matrix, 40, seed).tolist() == groups.tolist()
+
+
 def test_the_seed_decides_and_lengths_do_not():
     matrix = np.random.default_rng(0).normal(size=(300, 5))
     first = vectors_of(matrix).cluster(20)

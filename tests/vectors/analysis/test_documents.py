@@ -15,8 +15,7 @@ TEXTS = ["A1, a2 a2!", "", "zz unknown", "b1 zz b2\tb3", "  ", "c1", ""]
 
 
 def by_the_formula(vectors, words):
-    shares = vectors.vocabulary.counts / vectors.vocabulary.counts.sum()
-    weights = documents.SMOOTHING / (documents.SMOOTHING + shares)
+    weights = (vectors.vocabulary.counts + 300) ** -0.2
     total = sum(weights[vectors.row(word)] * vectors[word] for word in words)
     return total / np.linalg.norm(total)
 
@@ -99,7 +98,8 @@ def test_another_tools_words_show_how_to_read_a_text(words, text, row):
 
 
 def test_with_no_counts_earlier_words_weigh_less():
-    first, last = w2vcli.Vectors("abcdefgh", np.eye(8)).embed("a h")[[0, 7]]
+    matrix = np.repeat(np.eye(2), 5000, axis=0)
+    first, last = w2vcli.Vectors(map("w{}".format, range(10_000)), matrix).embed("w0 w9999")
     assert 0 < first < last / 2
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from w2vcli.errors import SettingsError
 from w2vcli.store.arrays import unit_rows
-from w2vcli.system.threads import in_threads
+from w2vcli.system.threads import in_threads, single_threaded_blas
 
 _MOST_ROUNDS = 30
 _SETTLED = 0.005  # the share of the words that may still move in the last round
-_SEEDING_ROUNDS = 50
+_SEEDING_WORDS, _CANDIDATES_IN_ALL = 10_000, 10_000
 _SCORES_AT_ONCE = 2**19
 # More words than the larger of these hardly move the centres, which a sample then finds.
 _SAMPLED_WORDS, _SAMPLED_PER_CLUSTER = 100_000, 40
@@ -23,25 +23,31 @@ def cluster(matrix: np.ndarray, k: int, seed: int) -> np.ndarray:
     random = np.random.default_rng(seed)
     size = max(_SAMPLED_WORDS, _SAMPLED_PER_CLUSTER * k)
     points = unit_rows(matrix[np.sort(random.permutation(len(matrix))[:size])])
-    centres = _settle(points, _spread_centres(points, k, random))
+    with single_threaded_blas():  # these products are too small to share
+        centres = _spread_centres(points, k, random)
+    centres = _settle(points, centres)
     labels, _ = _nearest_centres(matrix, centres)
     _, first_rows, labels = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first_rows))[labels]
 
 
 def _spread_centres(points: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
-    """k-means++: a point's chance to be a centre grows with its distance from those so far.
+    """Greedy k-means++: draw candidates that are far from the centres so far, and keep the best.
 
-    Where there are many, each round draws several, so that one product serves them all.
+    With one candidate, it would often put two centres in one clear group and none in another.
     """
-    centres = np.empty((k, points.shape[1]), np.float32)
-    distances = np.where(points.any(axis=1), 2.0, 0.0)  # a vector of zeros is no centre
-    for places in np.array_split(np.arange(k), min(k, _SEEDING_ROUNDS)):
-        chances = np.maximum(distances, 1e-12)
-        drawn = random.choice(len(points), len(places), replace=False, p=chances / chances.sum())
-        centres[places] = points[drawn]
-        distances = np.minimum(distances, 1 - _nearest_centres(points, points[drawn])[1])
-    return centres
+    points = points[random.permutation(len(points))[: max(_SEEDING_WORDS, 10 * k)]]
+    candidates = np.clip(_CANDIDATES_IN_ALL // k, 2, 100)
+    distances = np.where(points.any(axis=1), 2, 0).astype(np.float32)  # zeros make no centre
+    chosen = []
+    for _ in range(k):
+        chances = np.maximum(distances, 1e-12, dtype=np.float64)
+        drawn = random.choice(len(points), candidates, p=chances / chances.sum())
+        outcomes = np.minimum(distances, 1 - points[drawn] @ points.T)
+        best = outcomes.sum(axis=1).argmin()
+        chosen.append(drawn[best])
+        distances = outcomes[best]
+    return points[chosen]
 
 
 def _settle(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

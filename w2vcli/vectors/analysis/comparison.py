@@ -16,13 +16,13 @@ COMMON_WORDS = 1000
 STANDS_OUT = 2.0  # a change that two halves of one text do not reach
 _SAMPLED_WORDS = 500  # for each overlap
 _FEWEST_PEERS, _BAND_GROWTH = 50, 1.3
-_NEGLIGIBLE = 0.05  # a distance that means little, however small the usual one is
+_NEGLIGIBLE = 0.1  # a distance that means little, however small the usual one is
 _ROWS_AT_ONCE = 2**14
 
 
 class Change(NamedTuple):
     word: str
-    change: float  # 0 if the distance is usual for a word so common, and 1 if about twice that
+    change: float  # how far the distance exceeds what is usual for a word so common
     distance: float  # 1 - the cosine of its two vectors, once the models are aligned
     first: list[str]  # its neighbours in each model
     second: list[str]

@@ -19,7 +19,8 @@ from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.jit import kernel
 
-SMOOTHING = 3e-3  # a word with this share of the text has half the weight of a rare one
+_SMOOTHING_COUNT, _COUNT_POWER = 300, -0.2  # docs/analysis.md has what they were measured against
+_RAREST_COUNT = 5  # most tools' minimum
 _NUMBERS_AT_ONCE = 2**22
 _SAMPLED_WORDS, _KEPT_WHOLE = 1000, 0.9
 
@@ -91,9 +92,11 @@ class Embedder:
 
 
 def word_weights(vocabulary: Vocabulary) -> np.ndarray:
-    """Smooth inverse frequency (Arora, Liang and Ma 2017). With no counts, Zipf's law stands in."""
-    counts = vocabulary.counts if vocabulary.counts.any() else 1 / (vocabulary.ranks + 2.7)
-    return SMOOTHING / (SMOOTHING + counts / counts.sum())
+    """A rarer word says more about a text, until it is so rare that its vector is unsure."""
+    counts = vocabulary.counts
+    if not counts.any():  # Zipf's law stands in
+        counts = _RAREST_COUNT * len(vocabulary) / (vocabulary.ranks + 1)
+    return (counts + _SMOOTHING_COUNT) ** _COUNT_POWER
 
 
 def _likely_tokenization(vocabulary: Vocabulary) -> Tokenization:
