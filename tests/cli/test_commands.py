@@ -91,7 +91,9 @@ def test_a_batch_goes_on_past_an_unknown_word(model):
     assert "line 3: 'zz' is not in the vocabulary" in done.stderr
 
 
-@pytest.mark.parametrize("arguments", [["similar", "--batch", "q.txt"], ["export", "-o", "-"]])
+@pytest.mark.parametrize(
+    "arguments", [["similar", "--batch", "q.txt"], ["similar", "--all"], ["export", "-o", "-"]]
+)
 def test_a_closed_pipe_ends_quietly(model, arguments):
     write("q.txt", "a1\n" * 5000)
     reader, writer = os.pipe()

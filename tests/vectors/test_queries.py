@@ -95,3 +95,12 @@ def test_a_sum_as_arguments(arguments, added, taken):
 def test_what_is_no_sum_is_refused(line, message):
     with pytest.raises(W2VError, match=message):
         parse_line(line, random_vectors(["a", "n", "3", "minus"]))
+
+
+def test_suggestions_for_long_ids_stop_at_a_limit():
+    ids = [f"{n:03}/" * 200 for n in range(500)]
+    vectors = random_vectors([*ids, "x" * 1001])
+    with pytest.raises(KeyError, match=f"did you mean '{ids[7]}'\\?"):
+        vectors[ids[7][:-2]]
+    with pytest.raises(KeyError, match=r"is not in the vocabulary$"):
+        vectors["x" * 1002]

@@ -73,11 +73,13 @@ class _Indexes:
         return _Clues(kin.word, rows, weight, is_enough), best_rule
 
     def _typos(self, asked: list[str], best_rule: np.ndarray) -> _Clues:
-        """A slip is likelier in a long, frequent word, and less so if a good rule explains it."""
+        """A slip is likelier in a frequent word, and less so if a good rule explains the word."""
         near = self._words.one_edit_away
         found = [(n, row, len(word)) for n, word in enumerate(asked) for row in near(word)]
         word, row, length = np.array(found, int).reshape(-1, 3).T
-        weight = 2 * (length / 6) ** 2 / (1 + row / 5000) / (1 + 10 * best_rule[word]) ** 2
+        weight = np.where(length > 4, 8, 1) / (1 + row / 1500)  # short words have many neighbours
+        weight /= (1 + 9 * best_rule[word]) ** 2
+        weight *= weight / np.bincount(word, weight)[word]  # at most one of them was meant
         return _Clues(word, row, weight, np.ones(len(word), bool))
 
     def _middles(self, asked: list[str]) -> _Clues:
