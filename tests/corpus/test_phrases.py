@@ -90,4 +90,4 @@ def test_phrases_travel_with_the_vocabulary_and_the_model(lines):
     for name in ("vectors.npy", "vocab.txt", "vocab.txt.json"):
         assert snapshot("m")[name] == snapshot("direct")[name]
     assert vectors.similar("New York") == vectors.similar("new_york")
-    assert run("predict", "m", "hong kong _").stdout == run("predict", "m", "hong_kong").stdout
+    assert run("predict", "m", "hong kong _").stdout == run("predict", "m", "hong_kong _").stdout
