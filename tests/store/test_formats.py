@@ -178,6 +178,12 @@ def test_a_name_never_promises_another_format(model, name):
     assert listing() == []
 
 
+def test_spaces_around_a_listed_word_are_no_part_of_it():
+    np.save("v.npy", np.eye(2))
+    write("v.words.txt", "sea otter \r\n b\n \t\n")
+    assert w2vcli.load("v.npy").words == ["sea otter", "b"]
+
+
 def test_projector_labels_with_several_columns_have_a_header():
     write("v.labels.tsv", "word\tcount\na\t9\nb\t8\n\n")
     assert w2vcli.load(write("v.tsv", "1\t2\n3\t4\n")).words == ["a", "b"]

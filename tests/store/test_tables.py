@@ -41,12 +41,13 @@ def test_a_spreadsheet_would_run_no_cell_and_the_words_come_back():
         lambda frame: frame.to_csv(sep=";", decimal=","),
         lambda frame: frame.to_csv(sep="\t"),
         lambda frame: frame.reset_index().to_csv(),
+        lambda frame: frame.assign(tag="noun").to_csv(),
         lambda frame: frame.rename(index=" {} ".format).to_csv(),
         lambda frame: frame.assign(count=range(90, 98), tag="noun").to_csv(index_label="Word"),
         lambda frame: frame.assign(word=frame.index).to_csv(index=False),
         lambda frame: "\ufeffMy vectors,,,\n,,,\n" + frame.to_csv().replace("\n", ",\n") + ",,,\n",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_tables_as_others_save_them(saving):
     vectors = w2vcli.load(write("v", saving(pd.DataFrame(MATRIX, WORDS))))

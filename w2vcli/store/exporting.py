@@ -25,8 +25,8 @@ _UNFIT_WORD = {
     "glove": r"\A\ufeff|^[ \t\r]|[\t\r\x0b\x0c]| $|\0"
     r"| ([-+.\d]*\d[-+.\deE]*|(?i:[-+]?(nan|inf|infinity)))( |$)",  # a part that is a number
     "csv": r"[\r\0]|^ | $",
-    "npy": r"[\r\0\ufeff]",
-    "projector": r"[\t\r\0\ufeff]",
+    "npy": r"[\r\0\ufeff]|^[ \t]| $",
+    "projector": r"[\t\r\0\ufeff]|^ | $",
     "model": r"(?!)",
 }
 FORMATS = list(_UNFIT_WORD)

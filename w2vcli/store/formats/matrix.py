@@ -42,8 +42,8 @@ def _write_tsv(file: IO[bytes], blocks: Iterable[np.ndarray]) -> None:
 
 
 def read(path: Path, word_list: Path) -> Block:
-    words = list(read_lines(word_list))
-    while words and not words[-1]:
+    words = [line.strip(" ") for line in read_lines(word_list)]
+    while words and not words[-1].strip("\t"):
         words.pop()
     if plain_suffix(path) == ".tsv" and words and "\t" in words[0]:
         words = [line.partition("\t")[0] for line in words[1:]]  # several columns have a header

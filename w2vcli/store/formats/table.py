@@ -123,7 +123,9 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
     if len(labels) > 1 and _counts_up(columns[labels[0]]):  # row numbers
         labels.pop(0)
     titles = dict(enumerate(cell.strip().lower() for cell in header.cells)) if header else {}
-    labels = [n for n in labels if titles.get(n) in _WORD_TITLES] or labels
+    named = [n for n in labels if titles.get(n) in _WORD_TITLES]
+    row_names = [n for n in labels[:1] if titles.get(n) == ""]  # as R and pandas write them
+    labels = named or row_names or labels
     if not labels:
         raise W2VError(
             f"{path} has no column of words: add one, or name the file NAME.tsv and list its words "
