@@ -130,18 +130,20 @@ def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> N
 def _answer_batch(asking: Asking, path: Path, n: int, limit: int | None, as_json: bool) -> None:
     vectors = asking.vectors
     for first_line, lines in batches(path, queries_at_once(n)):
-        sums = []
+        lines = [line.strip(" \t") for line in lines]
+        ready, sums = vectors.word_queries(lines), []
         for number, line in enumerate(lines, first_line):
             try:
-                if line := line.strip(" \t"):
-                    sums.append((number, line, parse_line(line, vectors)))
+                if line:
+                    asked = Sum([], []) if line in ready else parse_line(line, vectors)
+                    sums.append((number, line, asked))
             except W2VError as error:
                 asking.fail(error, number)
         asking.prepare(word for _, _, asked in sums for word in asked.words)
         answered, queries, notes = [], [], []
         for number, line, asked in sums:
             try:
-                queries.append(_query(asking, asked))
+                queries.append(ready.get(line) or _query(asking, asked))
             except W2VError as error:
                 asking.fail(error, number)
             else:

@@ -42,6 +42,8 @@ def _fix(name: str, value: Any) -> str | None:
         ours = "loss='hierarchical', with no negative=" if value else "loss='negative'"
     elif name == "shrink_windows":
         ours = f"fixed_window={not value}"
+    elif name in ("min_n", "max_n", "bucket"):
+        ours = "subwords=True, which has no settings"
     elif name == "alpha":
         ours = "lr=, or better nothing, as our rate is chosen to fit and is on another scale"
     else:

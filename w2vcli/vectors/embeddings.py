@@ -247,9 +247,17 @@ class Vectors:
         usable = np.flatnonzero(self.norms[:limit])
         for start in range(0, len(usable), step := queries_at_once(n)):
             rows = usable[start : start + step]
-            directions = unit_rows(self._model.matrix[rows])
-            queries = list(map(Query, directions, rows[:, None].tolist()))
-            yield self.vocabulary.words_at(rows), queries
+            yield self.vocabulary.words_at(rows), self._row_queries(rows)
+
+    def word_queries(self, texts: Iterable[str]) -> dict[str, Query]:
+        """For those texts that are just a word, what `query` gives, all at once."""
+        rows = {text: row for text in texts if (row := self.vocabulary.row(text)) is not None}
+        norms = self.norms
+        usable = {word: row for word, row in rows.items() if norms[row]}
+        return dict(zip(usable, self._row_queries(np.array([*usable.values()], int)), strict=True))
+
+    def _row_queries(self, rows: np.ndarray) -> list[Query]:
+        return list(map(Query, unit_rows(self._model.matrix[rows]), rows[:, None].tolist()))
 
     def evaluate(
         self, path: str | os.PathLike[str], limit: int | None = None, guess: bool = False
