@@ -24,8 +24,10 @@ def matrices():
 def test_joint_vectors_have_the_cosines_of_the_principal_components(matrices):
     inputs, outputs = matrices - matrices.mean(axis=1, keepdims=True)
     both = np.hstack([0.7 * inputs / inputs.std(), outputs / outputs.std()])
+    scores = PCA(8).fit_transform(both)
+    scores *= np.minimum(1, 3**0.5 * scores.std() / scores.std(axis=0))
     expected, found = (
-        unit_rows(PCA(8).fit_transform(both)),
+        unit_rows(scores),
         unit_rows(joint(matrices, np.ones(300))),
     )
     assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)

@@ -121,17 +121,18 @@ def _choose_targets(
 def _step(objective: Objective, worker: Worker, window: int, slot: int, rate: np.float32) -> int:
     """Train on one window, whose targets are in this slot. Returns how many predictions it made."""
     windows, layer, how, room = worker.windows, worker.layer, worker.refining, worker.room
-    inputs, ids, boosts = worker.inputs, worker.input_rows, how.chunk_boosts
+    inputs, ids = worker.inputs, worker.input_rows
     first, stop = np.int64(windows.first[uint64(window)]), np.int64(windows.stop[uint64(window)])
-    centre, last = uint64(windows.centre[uint64(window)]), uint64(stop - 1)
+    centre, last = np.int64(windows.centre[uint64(window)]), stop - 1
     turn = Turn(slot, rate, rows(inputs, take(ids, centre, (worker.look_ahead,))))
     # The context is the window less its centre. For this one step the last word fills that gap.
-    centre_row, centre_boost = np.int64(ids[centre]), boosts[centre, 0]
-    ids[centre], boosts[centre, 0] = ids[last], boosts[last, 0]
+    _swap(ids, centre, last)
     middle = len(how.offset_rows) // 2
-    at = middle + first - np.int64(centre)
-    how.offset_rows[uint64(middle)] = how.offset_rows[uint64(at + stop - 1 - first)]
-    context = Weighted(Hidden(inputs, inputs, ids, first, stop - first - 1), how, at, layer.width)
+    if how.is_on:
+        _swap(how.chunk_boosts[:, 0], centre, last)
+        how.offset_rows[uint64(middle)] = how.offset_rows[uint64(middle + last - centre)]
+    words = Hidden(inputs, inputs, ids, first, last - first)
+    context = Weighted(words, how, middle + first - centre, layer.width)
 
     hidden = cbow.prepare(context, room) if objective.is_cbow else skipgram.prepare(context, room)
     descend(hidden, layer, turn)
@@ -141,11 +142,25 @@ def _step(objective: Objective, worker: Worker, window: int, slot: int, rate: np
     else:
         skipgram.finish(context, room, learns_positions)
 
-    ids[centre], boosts[centre, 0] = centre_row, centre_boost
-    if how.input_decay:
-        shrink(rows(inputs, (centre_row,)), layer.width, rate * centre_boost * how.input_decay)
-    if how.output_decay:
-        tile = layer.targets.first_tile[uint64(slot)]  # the centre word's own row comes first
-        row = rows(layer.outputs, take(layer.targets.rows, tile * TILE, (0,)))
-        shrink(row, layer.width, rate * layer.targets.boosts[tile, 0] * how.output_decay)
+    _swap(ids, centre, last)
+    if how.is_on:
+        _swap(how.chunk_boosts[:, 0], centre, last)
+        _decay(worker, centre, slot, rate)
     return int(hidden.size)
+
+
+@inline
+def _swap(array: np.ndarray, a: int, b: int) -> None:
+    array[uint64(a)], array[uint64(b)] = array[uint64(b)], array[uint64(a)]
+
+
+@inline
+def _decay(worker: Worker, centre: int, slot: int, rate: np.float32) -> None:
+    """Shrink the centre word's two rows. Its output row is the first of its targets."""
+    layer, how = worker.layer, worker.refining
+    row = rows(worker.inputs, take(worker.input_rows, centre, (0,)))
+    shrink(row, layer.width, rate * how.chunk_boosts[uint64(centre), 0] * how.input_decay)
+    if how.output_decay:
+        tile = layer.targets.first_tile[uint64(slot)]
+        row = rows(layer.outputs, take(layer.targets.rows, tile * TILE, (0,)))
+        shrink(row, layer.width, rate * layer.targets.boosts[uint64(tile), 0] * how.output_decay)

@@ -24,11 +24,11 @@ def add_noise_targets(
     """Write the word (label 1) and its noise words (label 0) from `tile` on. Returns how many."""
     targets.rows[uint64(tile * TILE)] = word
     targets.signs[uint64(tile), 0] = 1
-    for k in range(1, len(draws) + 1):
-        drawn = draw(noise, draws[uint64(k - 1)])
-        targets.rows[uint64(tile * TILE + k)] = drawn
+    first, lane = tile * TILE, 0
+    for k in range(len(draws)):
+        drawn = draw(noise, draws[k])
+        tile, lane = (tile + 1, 0) if lane == TILE - 1 else (tile, lane + 1)
+        targets.rows[uint64(first + 1 + k)] = drawn
         # A draw of the true word itself contributes nothing.
-        targets.signs[uint64(tile) + uint64(k) // uint64(TILE), uint64(k) % uint64(TILE)] = -(
-            drawn != word
-        )
+        targets.signs[uint64(tile), uint64(lane)] = np.float32(-1 if drawn != word else 0)
     return len(draws) + 1
