@@ -114,8 +114,9 @@ def test_a_newer_format_asks_for_an_upgrade(copy):
         w2vcli.load(copy)
 
 
-def test_a_format_1_model_still_opens_whole():
-    stored = FIXTURES / "format-1/model"
+@pytest.mark.parametrize("version", ["format-1", "format-2"])
+def test_a_stored_model_still_opens_whole(version):
+    stored = FIXTURES / version / "model"
     assert group_purity(w2vcli.load(stored), n=3) == 1
     assert run("predict", stored, "a1 _ a2", "-n1").stdout.startswith("a")
     assert json.loads(run("info", stored, "--json").stdout)["settings"]["dim"] == 6

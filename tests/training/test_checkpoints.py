@@ -15,6 +15,7 @@ from w2vcli.cluster.launch import launch
 from w2vcli.config import Job
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
+from w2vcli.store.folder import open_model
 from w2vcli.training import defaults
 
 
@@ -171,11 +172,33 @@ def test_a_checkpoint_that_does_not_fit_does_not_end_the_run(planted, monkeypatc
     assert "No space left on device; training goes on" in caplog.text
 
 
-def test_a_format_1_checkpoint_still_resumes(caplog):
+@pytest.mark.parametrize("version", ["format-1", "format-2"])
+def test_a_stored_checkpoint_still_resumes(version, caplog):
     caplog.set_level("INFO")
-    shutil.copy(FIXTURES / "format-1/model.checkpoint", "m.checkpoint")
-    resumed = w2vcli.train(output="m", config=FIXTURES / "format-1/run.yaml", resume=True)
+    shutil.copy(FIXTURES / version / "model.checkpoint", "m.checkpoint")
+    resumed = w2vcli.train(output="m", config=FIXTURES / version / "run.yaml", resume=True)
     assert "resuming after" in caplog.text
-    np.testing.assert_allclose(
-        resumed.matrix, np.load(FIXTURES / "format-1/model/vectors.npy"), atol=1e-3
-    )
+    expected = np.load(FIXTURES / version / "model/vectors.npy")
+    np.testing.assert_allclose(resumed.matrix, expected, atol=1e-3)
+
+
+def test_a_format_1_run_keeps_the_preset_that_it_began_with(caplog):
+    caplog.set_level("INFO")
+    shutil.copy(FIXTURES / "format-1/fast.checkpoint", "m.checkpoint")  # --config fast --dim 6
+    corpus = FIXTURES / "format-1/corpus.txt"
+    interrupt(corpus, "m", 1, config="fast", dim=6, resume=True)
+    w2vcli.train(corpus, "m", config="fast", dim=6, resume=True)
+    assert caplog.text.count("resuming after") == 2
+    settings = open_model(Path("m")).settings
+    assert [settings[k] for k in ("window", "epochs", "positions", "vectors")] == [
+        6,
+        3,
+        False,
+        "sum",
+    ]
+
+
+def test_another_preset_is_another_run(planted, caplog):
+    interrupt(planted, "m", 2, config="fast", dim=6)
+    w2vcli.train(planted, "m", config="best", dim=6, epochs=2, resume=True)
+    assert "starting afresh" in caplog.text

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,12 @@ class Job:
         if not (given or named_corpus) and sentences is None:
             raise SettingsError("no corpus: name a text file, a folder, or - for standard input")
         refuse_unknown(flags, OPTIONS)
-        settings = Settings().updated(values | {k: v for k, v in flags.items() if v is not None})
+        flags = {name: value for name, value in flags.items() if value is not None}
+        settings = Settings().updated(values | flags)
+        if path and path.parent == PRESETS:
+            settings = replace(
+                settings, preset=path.stem, from_preset=frozenset(values.keys() - flags.keys())
+            )
         parts = tuple(given or named_corpus) if sentences is None else ()
         output = Path(output) if output else named_output
         return cls(parts, output, settings.with_implications(), path, sentences)

@@ -76,6 +76,7 @@ class ReadingSettings:
         bool,
         "The tokens are ids of things, not words of a language.",
         inherited=True,
+        in_checkpoint=False,
         if_absent=False,
     )
 

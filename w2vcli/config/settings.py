@@ -109,6 +109,9 @@ class Settings(ReadingSettings):
         False, bool, "Train with all the ranks of this MPI job.", in_checkpoint=False
     )
 
+    preset: str = ""  # the name of a preset, and those of the given settings that came from it
+    from_preset: frozenset[str] = frozenset()
+
     @property
     def is_refined(self) -> bool:
         """Whether any of REFINEMENTS is on. If none is, training is exactly the textbook's."""

@@ -14,12 +14,12 @@ seed: 1
 # boundary: line   # or paragraph, as for hard-wrapped prose, or file
 # window: 4
 # fixed_window: true
-# sample: 1e-4     # more for a small corpus or vocabulary, and none below 250 words
-# epochs: 8        # more for a smaller corpus, fewer for a larger one
+# sample: 3e-4     # more for a small corpus or vocabulary, and none below 250 words
+# epochs: 7        # more for a smaller corpus, fewer for a larger one
 # lr: 0.015
 # ns_exponent: 0.6
 # positions: true
 # rare_boost: 0.5
-# weight_decay: 0.021
+# weight_decay: 0.015
 # vectors: joint
 # tokenizer: words   # naming it turns off the check for ids that it would alter

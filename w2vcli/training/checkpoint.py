@@ -1,100 +1,22 @@
 """Checkpoints: the parameters and a cursor, in one .npz file beside the model."""
 
 import dataclasses
-import json
 import logging
 import time
 import zipfile
-import zlib
-from functools import cached_property
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from w2vcli.config import OPTIONS, Settings
-from w2vcli.corpus.reader import Corpus
+from w2vcli.config import Settings
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import read_npy_into, write_npy
 from w2vcli.store.destination import Destination
 from w2vcli.system.writing import synced, write_errors
 from w2vcli.training.loop import Cursor
-from w2vcli.training.warm_start import WarmStart
+from w2vcli.training.saved_run import DAMAGE, Fingerprints, SavedRun, encode_state
 from w2vcli.word2vec.parameters import Parameters
 
-FORMAT = 2
 _LARGEST_COST = 0.01  # of the run's time, unless the user sets the interval
-_DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, AttributeError, EOFError)
-_BINDING = {name: option for name, option in OPTIONS.items() if option.in_checkpoint}
 
 log = logging.getLogger(__name__)
-
-
-@dataclasses.dataclass(frozen=True)
-class Fingerprints:
-    """Checksums of what a run trains on. They are worked out only if a checkpoint needs them."""
-
-    corpus: Corpus
-    warm_start: WarmStart | None
-
-    @cached_property
-    def checksums(self) -> dict[str, int | None]:
-        corpus = self.corpus
-        is_whole = corpus.is_whole()  # and not one machine's share
-        return {
-            "vocabulary": zlib.crc32(corpus.vocabulary.text),
-            "text": zlib.crc32(np.asarray(corpus.ids).data) if is_whole else None,
-            "start": self.warm_start.checksum() if self.warm_start else 0,
-        }
-
-
-@dataclasses.dataclass(frozen=True)
-class SavedRun:
-    """What a checkpoint says of the run that wrote it."""
-
-    settings: dict[str, Any]
-    given: list[str]
-    checksums: dict[str, int | None]
-    cursor: Cursor
-
-    @classmethod
-    def read(cls, path: Path) -> "SavedRun | str":
-        """The run, or else why the file is of no use."""
-        try:
-            with zipfile.ZipFile(path) as archive:
-                state = json.loads(archive.read("state.json"))
-            if state["format"] > FORMAT:
-                return f"its format {state['format']} needs a newer w2vcli"
-            run, settings = state["run"], {}
-            for name, option in _BINDING.items():
-                value = run["settings"].get(name, option.if_absent)
-                settings[name] = None if value is None else option.convert(name, value)
-            checksums = {name: run[name] for name in ("vocabulary", "text", "start")}
-            return cls(settings, list(run.get("given", ())), checksums, Cursor(**state["cursor"]))
-        except _DAMAGE:
-            return "it is damaged"
-
-    def choices(self) -> dict[str, Any]:
-        """The values that were ours to choose, or that are as they were before their setting."""
-        return {
-            name: value
-            for name, value in self.settings.items()
-            if (_BINDING[name].automatic or value == _BINDING[name].if_absent)
-            and name not in self.given
-        }
-
-    def differences(self, settings: Settings, fingerprints: Fingerprints | None) -> list[str]:
-        """How it differs from a run with these settings. Without fingerprints, those alone."""
-        now = settings.as_json()
-        found = [f"{k} {v} (now {now[k]})" for k, v in self.settings.items() if v != now[k]]
-        if fingerprints:
-            ours, theirs = fingerprints.checksums, self.checksums
-            in_order = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
-            if ours["vocabulary"] != theirs["vocabulary"] or not in_order:
-                found.insert(0, "another corpus or vocabulary")
-            if ours["start"] != theirs["start"]:
-                found.append("another --init model")
-        return found
 
 
 class Checkpoints:
@@ -114,16 +36,11 @@ class Checkpoints:
 
     def save(self, cursor: Cursor) -> None:
         began, settings = time.monotonic(), self.settings
-        run = {
-            "settings": {k: v for k, v in settings.as_json().items() if k in _BINDING},
-            "given": sorted(settings.given),
-            **self._fingerprints.checksums,
-        }
-        state = {"format": FORMAT, "run": run, "cursor": dataclasses.asdict(cursor)}
+        state = encode_state(settings, self._fingerprints, cursor)
         try:
             with write_errors(self.path):
                 with synced(self._partial) as file, zipfile.ZipFile(file, "w") as archive:
-                    archive.writestr("state.json", json.dumps(state))
+                    archive.writestr("state.json", state)
                     for name, array in self._parameters.items():
                         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                             write_npy(member, array)
@@ -173,6 +90,6 @@ class Checkpoints:
                 for name, array in self._parameters.items():
                     with archive.open(f"{name}.npy") as member:
                         read_npy_into(member, array)  # reading to its end checks its CRC
-        except _DAMAGE:
+        except DAMAGE:
             return False
         return True

@@ -36,7 +36,7 @@ TEXT = {
     ),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay_per_epoch=0.003),
     ("skipgram", "negative"): Recipe(
-        lr=0.015, window=4, sample=3e-4, epochs=7, decay_per_epoch=0.003
+        lr=0.015, window=4, sample=3e-4, epochs=7, decay_per_epoch=0.0025
     ),
     ("skipgram", "hierarchical"): Recipe(lr=0.025, window=5, epochs=3, decay_per_epoch=0.005),
 }

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from w2vcli.config import OPTIONS, Settings
+from w2vcli.config import OPTIONS, ReadingSettings, Settings
 from w2vcli.config.settings import REFINEMENTS
 from w2vcli.corpus.reader import Corpus
 from w2vcli.errors import SettingsError
 from w2vcli.store.publishing import check_kind
-from w2vcli.training.checkpoint import Fingerprints, SavedRun
 from w2vcli.training.defaults import with_automatic_values
+from w2vcli.training.saved_run import Fingerprints, SavedRun
 from w2vcli.training.warm_start import WarmStart
 from w2vcli.word2vec.train import LOSSES
 
@@ -38,17 +38,27 @@ def resolve(asked: Settings, known: Circumstances) -> Settings:
     if settings.is_refined and LOSSES[settings.loss].scores_every_word:
         flag = next(name for name in REFINEMENTS if getattr(settings, name)).replace("_", "-")
         raise SettingsError(f"the exact softmax is the textbook's: leave out --{flag}")
-    if known.unfinished and settings.resume:
-        # A run keeps the values that it began with, even if this release would choose better ones.
-        kept = {k: v for k, v in known.unfinished.choices().items() if k not in settings.given}
-        as_it_began = _fitted(replace(settings, **kept, given=settings.given.union(kept)), known)
-        if not known.unfinished.differences(as_it_began, known.fingerprints):
-            return replace(as_it_began, given=settings.given)
-    return _fitted(settings, known)
-
-
-def _fitted(settings: Settings, known: Circumstances) -> Settings:
+    if known.unfinished and settings.resume and (same := _as_it_began(settings, known)):
+        return same
     return with_automatic_values(settings, known.corpus) if known.corpus else settings
+
+
+def _as_it_began(settings: Settings, known: Circumstances) -> Settings | None:
+    """The unfinished run's settings, if it is this run. It keeps the values that we chose for it,
+    automatically or in a preset, even if this release would choose better ones."""
+    run = known.unfinished
+    assert run
+    same_preset = settings.preset == run.preset
+    kept = run.our_choices(with_preset=same_preset)
+    for name in settings.given - settings.from_preset if same_preset else settings.given:
+        kept.pop(name, None)
+    same = replace(settings, **kept, given=settings.given.union(kept))
+    same = with_automatic_values(same, known.corpus) if known.corpus else same
+    if run.differences(same, known.fingerprints):
+        return None
+    if not known.corpus:  # its text may yet differ, so take only what reading needs
+        return replace(settings, **{k: v for k, v in kept.items() if hasattr(ReadingSettings, k)})
+    return replace(same, given=settings.given)
 
 
 def _inherited(settings: Settings, start: WarmStart) -> dict[str, Any]:

@@ -18,11 +18,12 @@ from w2vcli.store.folder import Model, open_model
 from w2vcli.system.signals import held_signals
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training import health
-from w2vcli.training.checkpoint import Checkpoints, Fingerprints, SavedRun
+from w2vcli.training.checkpoint import Checkpoints
 from w2vcli.training.computer import Computer
 from w2vcli.training.loop import Cursor, Loop
 from w2vcli.training.resolving import Circumstances, resolve
 from w2vcli.training.result import Result
+from w2vcli.training.saved_run import Fingerprints, SavedRun
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.warm_start import WarmStart
 from w2vcli.vectors.evaluation import Evaluator, check_coverage

@@ -150,12 +150,12 @@ def _step(objective: Objective, worker: Worker, window: int, slot: int, rate: np
 
 
 @inline
-def _swap(array: np.ndarray, a: int, b: int) -> None:
+def _swap(array: np.ndarray, a: np.int64, b: np.int64) -> None:
     array[uint64(a)], array[uint64(b)] = array[uint64(b)], array[uint64(a)]
 
 
 @inline
-def _decay(worker: Worker, centre: int, slot: int, rate: np.float32) -> None:
+def _decay(worker: Worker, centre: np.int64, slot: int, rate: np.float32) -> None:
     """Shrink the centre word's two rows. Its output row is the first of its targets."""
     layer, how = worker.layer, worker.refining
     row = rows(worker.inputs, take(worker.input_rows, centre, (0,)))
