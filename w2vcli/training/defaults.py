@@ -32,7 +32,7 @@ class Recipe(NamedTuple):
 
 TEXT = {
     ("cbow", "negative"): Recipe(
-        lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.00125
+        lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.0015
     ),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay_per_epoch=0.003),
     ("skipgram", "negative"): Recipe(
