@@ -137,6 +137,8 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
             f"{path} should have one column of words, and the others their vectors, but columns "
             f"{found} hold text or whole numbers: give the words' column the header `word`"
         )
+    if all(re.search(r"\s-?\d*\.\d", word) for word in columns[labels[0]]):
+        raise W2VError(f"{path} mixes two separators: put the same one after each word and number")
     return _Layout(first_line, width, labels[0], values, is_ours=False)
 
 
@@ -160,7 +162,8 @@ def _is_label(column: tuple[str, ...], is_first: bool) -> bool:
     if 2 * sum(map(_is_number, column)) <= len(column):
         return True
     has_fractions = any(_is_number(cell) and not _is_whole(cell) for cell in column)
-    return not has_fractions and (is_first or len(set(column)) > 5)
+    varies = len(set(column)) > (1 if len(column) >= 20 else 5)  # a few rows may be so by chance
+    return not has_fractions and (is_first or varies)
 
 
 def _counts_up(cells: Iterable[str]) -> bool:
