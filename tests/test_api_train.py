@@ -41,6 +41,10 @@ def test_sentences_in_any_form_train_as_a_file_does():
         assert np.array_equal(vectors.matrix, expected.matrix)
 
 
+def test_a_number_among_texts_is_a_text():
+    assert "5" in w2vcli.train(sentences=pandas.Series([*LINES, 5]), min_count=1, **QUICK)
+
+
 def test_tokens_stay_whole_and_queries_find_them():
     names = {"a0": "New York", "a1": "C++", "a2": np.int64(7)}
     lists = ([names.get(word, word) for word in line.split()] for line in LINES)

@@ -48,6 +48,11 @@ def test_shares_hold_every_line_once(boundary, ranks):
     assert [line for share in read(paths, settings, ranks) for line in share] == whole
 
 
+def test_ranks_share_a_json_list_by_its_records():
+    path = write("c.json", json.dumps([{"text": f"a {n}"} for n in range(4)], indent=1))
+    assert read([path], Settings(), 2) == [[["a", "0"], ["a", "2"]], [["a", "1"], ["a", "3"]]]
+
+
 @pytest.mark.parametrize("ranks", [2, 3])
 @pytest.mark.parametrize(
     "settings", [{}, {"format": "lists"}, {"field": "text", "group_by": "id"}], ids=str

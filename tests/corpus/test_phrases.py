@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from corpus.reference import as_lines, read
-from helpers import run, snapshot, write
+from helpers import call, snapshot, write
 
 import w2vcli
 from w2vcli.corpus.phrases import learning
@@ -84,10 +84,10 @@ def test_the_threshold_decides_what_is_a_phrase(prose):
 def test_phrases_travel_with_the_vocabulary_and_the_model(lines):
     corpus = write("c.txt", "\n".join(map(" ".join, lines)))
     config = write("c.yaml", "corpus: c.txt\nvocab: v.txt\noutput: m\nphrases: true\n")
-    run("build-vocab", "--config", config)
-    w2vcli.train(corpus, "direct", phrases=True, epochs=2)
-    vectors = w2vcli.train(config=config, epochs=2)
+    call("build-vocab", "--config", config)
+    w2vcli.train(corpus, "direct", phrases=True, epochs=2, dim=8)
+    vectors = w2vcli.train(config=config, epochs=2, dim=8)
     for name in ("vectors.npy", "vocab.txt", "vocab.txt.json"):
         assert snapshot("m")[name] == snapshot("direct")[name]
     assert vectors.similar("New York") == vectors.similar("new_york")
-    assert run("predict", "m", "hong kong _").stdout == run("predict", "m", "hong_kong _").stdout
+    assert call("predict", "m", "hong kong _").stdout == call("predict", "m", "hong_kong _").stdout

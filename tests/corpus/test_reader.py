@@ -2,19 +2,19 @@ import bz2
 import gzip
 import json
 import lzma
+import os
+import sys
 from collections import Counter
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 from corpus.reference import as_lines, plain_lines, read, read_lines, tarred, write_parquet, zipped
-from helpers import planted_text, run, write
+from helpers import planted_text, write
 from hypothesis import given
 from hypothesis import strategies as st
 from xopen import xopen
 
-import w2vcli
 from w2vcli.corpus import run_table, scanner
 from w2vcli.corpus.sources import blocks, files
 from w2vcli.errors import W2VError
@@ -78,7 +78,7 @@ def test_counting_refuses_to_outgrow_memory(monkeypatch):
         run_table.RunTable().intern(b" ".join(b"%d" % n for n in range(10**6)))
 
 
-def test_every_form_of_a_text_gives_the_same_vectors():
+def test_every_form_of_a_text_gives_the_same_corpus(monkeypatch):
     content = planted_text(2000).encode()
     lines = content.splitlines(keepends=True)
     first, second = b"".join(lines[:70]), b"".join(lines[70:])
@@ -104,13 +104,18 @@ def test_every_form_of_a_text_gives_the_same_vectors():
         write_parquet("c.parquet", "SELECT unnest(?) AS text", content.decode().splitlines()),
         "c.zst",
         "parts",
+        "-",
     ]
-    settings = {"tokenizer": "whitespace", "threads": 1, "epochs": 2}
-    expected = w2vcli.train(write("plain.txt", content), "m", **settings).matrix
-    for form in forms:
-        assert w2vcli.train(form, **settings).matrix.tobytes() == expected.tobytes(), form
-    run("train", "-", "-o", "piped", "--threads=1", "--epochs=2", input=content.decode())
-    assert Path("piped/vectors.npy").read_bytes() == Path("m/vectors.npy").read_bytes()
+    expected = read(write("plain.txt", content), tokenizer="whitespace")
+    output, entrance = os.pipe()
+    os.write(entrance, content)
+    os.close(entrance)
+    with open(output) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        for form in forms:
+            corpus = read(form, tokenizer="whitespace")
+            assert corpus.vocabulary.text == expected.vocabulary.text, form
+            assert corpus.ids.tolist() == expected.ids.tolist(), form
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])

@@ -50,6 +50,7 @@ FAMILY = "👨\u200d👩\u200d👧"
         ("abbreviations", "U.S.A., e.g. U.S.-led", "u.s.a. e.g. u.s.-led", "u s a e g u s led"),
         ("links", "see https://aa.bb/c?d (www.ee.ff)", "see", "see https aa bb c d www ee ff"),
         ("html", 'a<br />b <A href="x y>">c</A>', "a b c", "a br b a href x y c a"),
+        ("links", "so pic.twitter.com/aa t.co/bb", "so", "so pic twitter com aa t co bb"),
         ("html", "caf&eacute; &amp;amp; it&#39;s", "café it's", "caf eacute amp amp it 39 s"),
         ("forms", "ﬁne ＡＢ１ 𝐁𝐨𝐥𝐝 ｶﾞ", "fine ab1 bold ガ", "ﬁne ａｂ１ 𝐁𝐨𝐥𝐝 ｶﾞ"),
         ("forms", "İstanbul istanbul", "istanbul istanbul", "i\u0307stanbul istanbul"),

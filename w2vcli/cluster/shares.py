@@ -9,6 +9,7 @@ from pathlib import Path
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.sources.formats import format_of
+from w2vcli.corpus.sources.json_lines import is_one_list
 from w2vcli.corpus.sources.plain import boundary_of
 from w2vcli.corpus.sources.reading import Reading
 from w2vcli.errors import W2VError
@@ -60,7 +61,8 @@ def _how_to_cut(source: Source, settings: Settings) -> str | None:
         document = next(documents, None)
         if not document or document.name != source.name:  # an archive of files
             return None
-        if (file_format := format_of(document)) not in ("text", "jsonl"):
+        file_format = format_of(document)
+        if file_format != "text" and (file_format != "jsonl" or is_one_list(document)):
             return "rows"
     # In other encodings, a byte that looks like a space or line end may be part of a character.
     encoding = codecs.lookup(settings.encoding).name

@@ -139,7 +139,7 @@ class ReadingSettings:
                 f"rules must be none or some of {', '.join(RULES)}, not {unknown[0]!r}"
             )
         try:
-            "".encode(self.encoding)
+            "a".encode(self.encoding, "replace")
         except (LookupError, UnicodeError):
             raise SettingsError(f"unknown encoding {self.encoding!r}") from None
         try:

@@ -16,7 +16,14 @@ _AFTER_ELIDED = "|".join(rf"(?<=\b{word}')" for word in _ELIDED)
 
 # What becomes a space.
 DROPPED = {
-    "links": (r"https?://\S+", r"ftp://\S+", r"www\.(?<!\wwww\.)\w\S*"),
+    "links": (
+        *(r"https?://\S+", r"ftp://\S+", r"www\.(?<!\wwww\.)\w\S*"),
+        *(
+            r"pic\.twitter\.com/\S+",
+            r"t\.co/(?<!\wt\.co/)\S+",
+            r"bit\.ly/\S+",
+        ),  # as tweets have them
+    ),
     "elisions": (rf"'(?=(?i:[aeiouhàâèéêìîòôùœ\d]|y(?!ou|e\b)))(?i:{_AFTER_ELIDED})",),
 }
 
@@ -60,4 +67,6 @@ _TAG = rf"<(?:/{_NAME} ?|{_NAME} ?/|{_ELEMENTS}|{_NAME} +{_ATTRIBUTES}|!--[^<>\n
 
 def without_tags(text: bytes) -> bytes:
     """A tag may hold spaces, so this rule alone is applied before a text is cut into runs."""
+    if b"&" in text:  # scraped text has its tags escaped
+        text = text.replace(b"&lt;", b"<").replace(b"&gt;", b">")
     return re.sub(_TAG.encode(), b" ", text, flags=re.IGNORECASE) if b"<" in text else text

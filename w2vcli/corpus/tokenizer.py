@@ -38,7 +38,7 @@ _BY_CATEGORY = {"L": _LETTER, "N": _DIGIT, "M": _MARK, "Z": _SPACE}
 
 def tokenize(text: str, how: Tokenization | str) -> list[str]:
     how = Tokenization(how) if isinstance(how, str) else how
-    if "<" in text and drops_tags(how):
+    if ("<" in text or "&" in text) and drops_tags(how):
         text = rules.without_tags(text.encode(errors="replace")).decode()
     return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, how))
 

@@ -71,10 +71,19 @@ def test_markup_is_named_and_can_be_read_as_it_is(content):
 
 
 @pytest.mark.parametrize(
-    "content", ["<s> a b </s>\n<s> c </s>\n", "<unk> a\n<unk> b\n", "> a quote\nan answer\n"]
+    "content",
+    [
+        "<s> a b </s>\n<s> c </s>\n",
+        "<unk>\n<unk> a <unk>\n",
+        "> a quote\n" + "-" * 30 + "\n",
+        "[1]\n[Illustration]\nso it began\n",
+        "Text,\nso it began\n",
+        "image,text,sound\nso it began\nand ended\n",
+        "the\ttext\tis\tgood\nand\tso\ton\n",
+    ],
 )
-def test_text_that_only_looks_like_markup(content):
-    assert read_text(write("c.txt", content))
+def test_text_that_only_looks_like_markup_or_a_table(content):
+    assert read_text(write("c.txt", content)) == read_text("c.txt", format="text")
 
 
 @pytest.mark.parametrize(
@@ -85,6 +94,7 @@ def test_text_that_only_looks_like_markup(content):
         (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Excel workbook.*CSV"),
         (zipped({"a.txt": "a b", "b.png": b"\x89PNG\r\n"}), r"c/b\.png is an image"),
         (pickle.dumps(["a b"]), "pickle"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (bytes(range(256)), "binary file"),
         (TAR[:1024] + b"x" + TAR[1025:], "damaged"),
         (TAR[:1100], "damaged"),

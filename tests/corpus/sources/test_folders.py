@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from corpus.reference import read_lines
-from helpers import listing, planted_text, run, snapshot, write
+from helpers import listing, planted_text, snapshot, write
 
 import w2vcli
 from w2vcli.config import Job
@@ -11,6 +11,7 @@ from w2vcli.corpus.reader import build_vocabulary
 from w2vcli.corpus.sources import find_sources
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
+from w2vcli.system import writing
 
 
 def build(corpus, output, **settings):
@@ -27,7 +28,7 @@ def test_what_we_wrote_in_a_corpus_folder_is_skipped_and_named(caplog):
     before = read_lines("data")
     for _ in range(2):  # the second time, over the first
         build("data", "data/vocab.txt")
-    vectors = w2vcli.train("data", "data/model", epochs=3)
+    vectors = w2vcli.train("data", "data/model", epochs=3, dim=8)
     for suffix in ("txt", "bin", "npy", "tsv", "csv", "txt.gz", "npy.gz"):
         vectors.save(f"data/vectors.{suffix}")
     write("data/model.checkpoint", b"PK\3\4\0")
@@ -77,7 +78,8 @@ def test_a_vocabulary_never_replaces_an_input(corpus, output, settings):
     assert (snapshot("."), snapshot("books"), listing()) == before
 
 
-def test_a_vocabulary_never_replaces_standard_input():
-    with open(write("d.txt", "a b")) as corpus:
-        assert "is an input" in run("build-vocab", "-", "-o", "d.txt", stdin=corpus, code=1).stderr
+def test_a_vocabulary_never_replaces_standard_input(monkeypatch):
+    with open(write("d.txt", "a b")) as corpus, pytest.raises(W2VError, match="is an input"):
+        monkeypatch.setattr(writing, "_STDIN", corpus.fileno())
+        build("-", "d.txt")
     assert Path("d.txt").read_text() == "a b"

@@ -23,6 +23,7 @@ def test_a_list_of_records(indent, read_bytes, monkeypatch):
     records = [{"id": [1], "text": "a b], é"}, {"text": None}, {"text": "c d"}]
     assert read_text(write("c.json", json.dumps(records, indent=indent) + "\n")) == "a b é|c d"
     assert read_text(write("c.json", json.dumps([["A", "b"], ["c"]], indent=indent))) == "A b|c"
+    assert read_text(write("c.json", json.dumps(["A b", "c d"], indent=indent))) == "a b|c d"
 
 
 def test_a_nested_field():

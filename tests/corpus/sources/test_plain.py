@@ -48,6 +48,7 @@ def test_other_texts_are_not_taken_for_wrapped(text):
 @pytest.mark.parametrize("read_bytes", [1, 3, 7, 1000])
 def test_tags_are_dropped_wherever_a_read_ends(read_bytes, monkeypatch):
     monkeypatch.setattr(files, "READ_BYTES", read_bytes)
+    assert read_text(write("c.txt", "one&lt;br /&gt;two&lt;b&gt; 1 &lt; 2")) == "one two 1 2"
     path = write("c.txt", 'one<br />two <a href="x y">three</a> 1 < 2 &amp; https://a.b/c\n')
     assert read_text(path) == "one two three 1 2"
 

@@ -47,6 +47,7 @@ def log_of(times):
         ("9,5", "10,25", "11"),
         ("1700000000000000001", "1700000000000000002", "1700000000000000003"),
         ("2024-01-02T09:00:00+05:00", "2024-01-02 05:00:00Z", "2024-1-10"),
+        ("2024-01-02 09:00:00 +0500", "2024-01-02 05:00:00 +00:00", "2024-01-02 01:00:00 -0700"),
         ("2023/12/31", "2024/1/2 9:30", "2024/1/2 10:30"),
         ("13/01/2024", "1/2/2024 9:00", "01.02.2024 10:00"),
         ("1/13/24", "2/1/24 11:00 AM", "2/1/24 1:00 PM"),
@@ -76,7 +77,7 @@ def test_an_unclear_order_is_refused(times, message):
 
 
 def test_empty_cells_are_counted(caplog):
-    write("e.csv", "user,item,time\n1,c,\n,x,1\n,y,2\n1,,3\n 1 ,a,4\n1,b,5\n")
+    write("e.csv", "user,item,time\n1,c,NA\n,x,1\nNULL,y,2\n1,,3\n 1 ,a,4\n1,b,5\n")
     assert read_text("e.csv", **BY_NAME) == "a b c"
     assert "2 of 6 rows have no 'user'" in caplog.text
     assert "1 of 6 rows have no 'time'" in caplog.text

@@ -44,6 +44,7 @@ WORDS = "red ripe fruit|old pear|007 plum"
         TABLE.replace("red, ripe", 'red, \\"ripe\\"'),
         TABLE.replace("old pear", '"old" pear'),
         'text\n"red, ripe fruit"\nold, pear\n007, plum\n',
+        "id\ttext\n1\t7\tred ripe fruit\n2\t8\told pear\n3\t9\t007 plum\n",
         'id\ttext\n1\t"red ripe fruit\n2\told pear"\n3\t"007" plum\n',
     ],
 )
@@ -77,6 +78,8 @@ def test_large_tables_are_parsed_in_bulk_to_the_same_rows(monkeypatch):
         TABLE,
         TABLE.partition("\n")[2],
         "A title,,\n" + TABLE,
+        TABLE.replace("text", "What did you think of the fruit?"),
+        TABLE.replace("id,label,text", ",0,1"),
         "A title\n" + TABLE.partition("\n")[2],
     ],
 )
@@ -125,7 +128,9 @@ def test_tables_compressed_in_folders_and_in_archives():
 
 
 def test_a_table_with_no_suffix_is_known_by_its_header():
-    assert read_text(write("download", TABLE)) == WORDS
+    assert read_text(write("download", TABLE.replace("id", "row id"))) == WORDS
+    with pytest.raises(W2VError, match=r"3 'review'.*--format text"):
+        read(write("export.txt", TABLE.replace("text", "review")))
 
 
 def test_format_text_reads_a_table_as_it_is():
@@ -148,7 +153,6 @@ def test_a_row_that_ends_early_is_reported(caplog):
         ("Note,NOTE\na,b\n", {"field": "note"}, "several columns called 'note': pass --field 1 or"),
         (TABLE + "4,bad,one, two\n", {}, "line 5: this row has more than the table's 3 cells"),
         (TABLE + '4,bad,"one, two\n5,bad,three\n', {}, "line 5: .*not closed"),
-        ("a,b\n", {"format": "lists", "field": "a"}, "leave out --field"),
     ],
 )
 def test_a_bad_table_names_its_cause(content, settings, message):
@@ -185,6 +189,7 @@ def test_parquet_columns_of_every_kind():
         "Oat Milk;007;\n;;\nrye bread;jam, plum;C++\n",
         "Oat\u00a0Milk\t007\r\nrye bread\tjam, plum\tC++",
         "Oat_Milk 007\nrye_bread jam,_plum C++\n" + "\n".join(["x"] * 30),
+        "['Oat Milk', '007']\n['rye bread', 'jam, plum', 'C++']\n",
         '["Oat Milk", "007"]\n["rye bread", "jam, plum", "C++"]\n',
     ],
 )
@@ -199,4 +204,19 @@ def test_lists_keep_each_cell_whole(content):
 
 def test_lists_in_parquet():
     assert read_text(write_parquet("a", "SELECT 1, ['A b', 'c']"), format="lists") == "A_b c"
+    assert read_text(write_parquet("c", "SELECT 7.0::DOUBLE, 0.5"), format="lists") == "7 0.5"
     assert read_text(write_parquet("b", "SELECT 'A b', NULL, 7"), format="lists") == "A_b 7"
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings"),
+    [
+        ([["Oat Milk", "it's", 7], [], ["a\\b", "C++"]], {}),
+        (['["Oat Milk", "it\\u0027s", 7]', "", "['a\\\\b'\n 'C++']"], {}),
+        (["Oat Milk, it's,7", "", "a\\b,C++"], {"format": "lists"}),
+    ],
+)
+def test_a_column_of_lists(cells, settings):
+    csv.writer(file := io.StringIO()).writerows([("id", "basket"), *enumerate(cells)])
+    path = write("t.csv", file.getvalue())
+    assert read_text(path, field="basket", **settings) == "Oat_Milk it's 7|a\\b C++"

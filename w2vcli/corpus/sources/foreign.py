@@ -22,6 +22,7 @@ _BINARY = (  # the first bytes, what they show, and the way on
     (rb"\x80[\x02-\x05]", "a Python pickle", "load it in Python, and use train(sentences=...)"),
     (rb"\x93NUMPY", "a NumPy array", _LEAVE_OUT),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "an image", _LEAVE_OUT),
+    (rb"version https://git-lfs", "only a pointer to the data", "run git lfs pull"),
     (rb"\x7fELF", "a program", _LEAVE_OUT),
 )
 _ANY_BINARY = re.compile(b"|".join(b"(%s)" % magic for magic, *_ in _BINARY), re.DOTALL)
@@ -40,8 +41,8 @@ _TIMES = r"[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+"
 _MARKUP = (  # how the text begins, what that shows, and the way on
     (rf"{_PROLOGUE}<mediawiki\b", "a MediaWiki dump", "extract its articles with WikiExtractor"),
     (rf"{_PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]", "an HTML page", _PANDOC),
-    # Else an element that opens the file and holds elements. A line that begins with <s> is text.
-    (r"<\?xml\s|<!DOCTYPE\s|<\w[^<>\n]*>[ \t]*\n\s*<\w[^<>\n]*>[^<]*<[/\w]", *_XML),
+    # Else an element that opens the file and holds elements. <s> a </s> and <unk> are text.
+    (r"<\?xml\s|<!DOCTYPE\s|<\w[^<>\n]*>[ \t]*\n\s*<\w(?s:.*?)(?:</\w|/>)", *_XML),
     (r"<\w[\w:-]*\s[^<>]*\bxmlns[:=]", *_XML),
     (r"\{\\rtf\d", "an RTF document", _PANDOC),
     (r"(?:%.*\n\s*)*+\\documentclass\b", "a LaTeX document", _PANDOC),
@@ -59,7 +60,8 @@ _MARKUP = (  # how the text begins, what that shows, and the way on
     ),
     (r"\[Script Info\]\n", "a subtitle file", "extract the text of its Dialogue lines"),
     (
-        r"(?:;.*\n)*+>.*\n[A-Za-z*-]{20,} *(?:\n|\Z)|@.*\n[ACGTUN]{20,}\n\+",
+        r"(?:;.*\n)*+>.*\n(?=.*[A-Za-z])(?:[A-Z*-]{20,}|[ACGTUNacgtun-]{20,}) *(?:\n|\Z)"
+        r"|@.*\n[ACGTUN]{20,}\n\+",
         "a FASTA or FASTQ file",
         "write each sequence on one line, as k-mers with spaces between them",
     ),

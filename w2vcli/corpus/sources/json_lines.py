@@ -10,16 +10,18 @@ import orjson
 from w2vcli.corpus.sources.files import Document
 from w2vcli.corpus.sources.reading import Columns, Reading, Value
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import MAX_LINE_CHARACTERS, line_blocks
+from w2vcli.system.reading import MAX_LINE_CHARACTERS, line_blocks, plain_suffix
 
 _NOT_A_RECORD = "JSON Lines needs one JSON object on each line"
+_DROP_IT = ". Mend the record, or drop those like it, as with `jq -c 'select(.FIELD)'`"
+_READ_AS_TEXT = ". --format text reads the file as plain text"
 _LIST_OF_RECORDS = re.compile(r'\s*\[(\s*[{\[]|\s*\n\s*")')
 _BETWEEN_RECORDS = re.compile(r"\s*([\[,\]]?)\s*")
 
 
 def read(document: Document, reading: Reading) -> Iterator[Columns]:
     fields, may_be_bare = reading.settings.fields, reading.settings.field is None
-    is_list = _LIST_OF_RECORDS.match(document.opening)
+    is_list = is_one_list(document)
     for records in _from_list(document) if is_list else _from_lines(document):
         columns: Columns = [[] for _ in fields]
         for number, record in records:
@@ -28,8 +30,17 @@ def read(document: Document, reading: Reading) -> Iterator[Columns]:
                     column.append(_value(record, field, may_be_bare))
             except ValueError as error:
                 place = f"{'record' if is_list else 'line'} {number:,}"
-                raise W2VError(f"{document.name}, {place}: {error}") from None
+                way_on = _DROP_IT if number > 1 else _READ_AS_TEXT if may_be_bare else ""
+                raise W2VError(f"{document.name}, {place}: {error}{way_on}") from None
         yield columns
+
+
+def is_one_list(document: Document) -> bool:
+    """Whether the whole file is a list of records, which json.dump writes on one line."""
+    opening = document.opening.strip()
+    is_one_line = opening.startswith("[") and "\n" not in opening
+    is_dumped = is_one_line and plain_suffix(document.name) == ".json"
+    return is_dumped or bool(_LIST_OF_RECORDS.match(opening))
 
 
 def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
@@ -44,7 +55,7 @@ def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
                 problem = f"{_NOT_A_RECORD} ({_cause(error)})"
                 if line.strip() in ("{", "["):
                     problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
-                elif number == 1:
+                elif plain_suffix(document.name) not in (".jsonl", ".ndjson") or number == 1:
                     problem += ": if this is plain text, pass --format text"
                 raise W2VError(f"{document.name}, line {number:,}: {problem}") from None
         before += len(lines)

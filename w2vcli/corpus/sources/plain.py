@@ -91,7 +91,9 @@ def _without_tags(text: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
     for piece in text:
         piece, held = held + piece, b""
-        opened = piece.rfind(b"<", -rules.MAX_TAG_BYTES)
+        opened = max(piece.rfind(start, -rules.MAX_TAG_BYTES) for start in (b"<", b"&lt;"))
+        if opened < 0 or b"\n" in piece[opened:]:
+            opened = piece.rfind(b"&", -3)  # half of an escaped bracket
         if opened >= 0 and b"\n" not in piece[opened:]:  # the next piece may close it
             piece, held = piece[:opened], piece[opened:]
         yield rules.without_tags(piece)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Set
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,8 @@ def _value(text: Any, number: int, whole: bool) -> str:
             return str(text)
         if _is_missing(text):
             return ""
+        if number and isinstance(text, Real):  # a spreadsheet's column of texts may hold some
+            return str(text)
         if isinstance(text, os.PathLike):
             raise SettingsError(f"{_FORM}: pass files as corpus=")
         if isinstance(text, bytes | Mapping) or not hasattr(text, "__iter__"):

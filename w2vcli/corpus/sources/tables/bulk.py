@@ -4,7 +4,7 @@ import contextlib
 from functools import cached_property
 from typing import Any
 
-from w2vcli.corpus.sources.reading import Columns, Reading
+from w2vcli.corpus.sources.reading import Reading
 from w2vcli.corpus.sources.tables.database import database
 from w2vcli.corpus.sources.tables.layout import NO_SEPARATOR
 from w2vcli.system.reading import count_lines, reopening_path
@@ -20,7 +20,7 @@ class BulkParser(contextlib.ExitStack):
         self._reading, self._width, self._places = reading, width, places
         self._separator = "," if separator == NO_SEPARATOR else separator
 
-    def parse(self, chunk: bytes) -> Columns | None:
+    def parse(self, chunk: bytes) -> list[list[str]] | None:
         """The wanted columns, or None if the chunk is small or needs the care of rows.py."""
         if len(chunk) < LEAST_BYTES or self._separator == " ":
             return None

@@ -50,7 +50,7 @@ def _listing(names: Sequence[str], example: Sequence[str]) -> str:
 
 def _advice(flag: str, settings: ReadingSettings) -> str:
     if settings.field:
-        return f"Give {flag} one of these names or numbers"
+        return f"Give {flag} one of these names or numbers, or leave the file out of the corpus"
     return (
         "Choose the text with --field NAME or --field NUMBER. For a log of events, pass "
         "--field ITEM --group-by USER; for a list of items on each row, --format lists; "

@@ -1,11 +1,14 @@
 """CSV, TSV and their kin."""
 
+import itertools
 import logging
 from collections.abc import Iterator
+from typing import cast
 
 from w2vcli.corpus.sources.files import Document
 from w2vcli.corpus.sources.reading import Columns, Reading
 from w2vcli.corpus.sources.tables.bulk import BulkParser
+from w2vcli.corpus.sources.tables.cells import are_written_lists, as_list
 from w2vcli.corpus.sources.tables.columns import find_columns
 from w2vcli.corpus.sources.tables.layout import (
     declared_separator,
@@ -13,10 +16,25 @@ from w2vcli.corpus.sources.tables.layout import (
     list_separator,
 )
 from w2vcli.corpus.sources.tables.rows import Rows
-from w2vcli.errors import W2VError
+
+_SAMPLED_CELLS = 300
 
 
 def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
+    """The chosen columns. The first one's cells may be lists, as its first rows show."""
+    batches = _columns(document, reading)
+    if not (first := next((columns for columns in batches if columns[0]), None)):
+        return
+    sample, separator = first[0][:_SAMPLED_CELLS], None
+    has_lists = are_written_lists(sample)
+    if not has_lists and reading.settings.format == "lists":
+        has_lists, separator = True, list_separator(sample)
+    for cells, *others in itertools.chain([first], batches):
+        values = [as_list(cell, separator) for cell in cells] if has_lists else cells
+        yield cast(Columns, [values, *others])
+
+
+def _columns(document: Document, reading: Reading) -> Iterator[list[list[str]]]:
     rows = Rows(document)
     if not (layout := find_layout(document.name, rows.sample(), reading.settings)):
         return
@@ -48,11 +66,16 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
 
 
 def read_lists(document: Document, reading: Reading) -> Iterator[Columns]:
-    """Each row's cells are its tokens."""
+    """Each row's cells are its tokens, unless --field names one cell that holds them all."""
     if reading.settings.field:
-        raise W2VError(f"--format lists takes all the cells of {document.name}: leave out --field")
+        yield from read_table(document, reading)
+        return
     rows = Rows(document)
-    separator = list_separator(sample := rows.sample())
+    if are_written_lists(sample := rows.sample()):
+        for chunk in rows.chunks():
+            yield [[as_list(line, ",") for line in chunk.decode().split("\n") if line.strip()]]
+        return
+    separator = list_separator(sample)
     reading.note(f"lists of items, parted by {separator!r}", document.name)
     rows.start(1 if declared_separator(sample) else 0, separator, None)
     for batch in map(rows.parse, rows.chunks()):

@@ -17,6 +17,9 @@ from w2vcli.system.reading import plain_suffix
 SEPARATORS = ("\t", ";", ",", "|", "::")  # a tie goes to the earlier
 NO_SEPARATOR = "\0"  # of a table with one column; no text that we accept holds it
 _MAX_TITLE_ROWS = 50
+_NUMBER_OR_DATE = re.compile(r"-?\d[-\d.,/:+ TZAPM]*")
+_NAME = r'(?:"[^"\n]*"|\w[\w .:()-]{0,60}+)'
+_LINE_OF_NAMES = re.compile(rf"{_NAME}?([,;|\t]){_NAME}(?:\1{_NAME})*+\n")
 
 
 class Layout(NamedTuple):
@@ -60,6 +63,19 @@ def find_layout(table: str, lines: list[str], settings: ReadingSettings) -> Layo
     if _evenness(rows)[0] < 0.5:
         separator, rows = NO_SEPARATOR, _rows(lines, NO_SEPARATOR)
     return _guessing_header(separator, rows)
+
+
+def looks_like_a_table(opening: str) -> bool:
+    """Whether a text is even rows under a header, which names `text` or a column of numbers."""
+    if not (names := _LINE_OF_NAMES.match(opening)):
+        return False
+    if not (rows := _rows(opening.split("\n"), names[1])):
+        return False
+    header, *below = rows
+    fitting = [row.cells for row in below if len(row.cells) == len(header.cells)]
+    if len(fitting) < max(1, 0.9 * (len(below) - 1)):  # the last may be cut short
+        return False
+    return "text" in map(comparable, header.cells) or _names_numbers(header, fitting)
 
 
 def list_separator(lines: list[str]) -> str:
@@ -123,12 +139,22 @@ def _with_header(readings: dict[str, list[_Row]], wanted: set[str]) -> Layout | 
             width, below = len(row.cells), rows[at + 1 :]
             if _is_record(row, rows[:at]):  # one that happens to hold the name
                 continue
+            names = ["", *row.cells] if _has_row_names(separator, width, below) else row.cells
+            width = len(names)
             fits = 2 * sum(len(other.cells) == width for other in below) >= len(below)
             example = below[0].cells if below else []
-            layout = Layout(separator if width > 1 else NO_SEPARATOR, row.cells, row.end, example)
+            layout = Layout(separator if width > 1 else NO_SEPARATOR, names, row.end, example)
             if best is None or (fits, width) > best[0]:
                 best = (fits, width), layout
     return best[1] if best else None
+
+
+def _has_row_names(separator: str, names: int, below: list[_Row]) -> bool:
+    """R's write.table begins each row with its number, and gives that column no name."""
+    if separator not in "\t " or not below:
+        return False
+    is_wider = all(len(row.cells) == names + 1 and row.cells[0].isdigit() for row in below[:-1])
+    return is_wider and len(below) > 1 and any(row.cells[-1].strip() for row in below)
 
 
 def _is_record(row: _Row, above: list[_Row]) -> bool:
@@ -159,6 +185,8 @@ def _guessing_header(separator: str, rows: list[_Row]) -> Layout:
     filled = max(_filled(row) for row in rows)
     for at, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         below = [other.cells for other in rows[at + 1 :] if len(other.cells) == width]
+        if row.cells == ["", *map(str, range(width - 1))]:  # as pandas numbers its columns
+            return Layout(separator, [""] * width, row.end, below[0] if below else [])
         is_title = _filled(row) < filled - (not row.cells[0].strip())  # an index has no name
         if not is_title and _is_header(row, below):
             return Layout(separator, row.cells, row.end, below[0] if below else [])
@@ -172,11 +200,19 @@ def _filled(row: _Row) -> int:
 
 
 def _is_header(row: _Row, below: list[list[str]]) -> bool:
-    """A name is no number or sentence, and nothing in its column is like it."""
+    """Nothing in its column is like a name. It may be a sentence, as a survey's question is."""
 
     def shape(cell: str) -> str:
         return re.sub(r"\d+", "0", cell.strip())
 
     names = zip(row.cells, zip(*below, strict=True), strict=False)
     recurs = any(name.strip() and shape(name) in map(shape, column) for name, column in names)
-    return not (_has_values(row) or recurs)
+    return not recurs and (not _has_values(row) or _names_numbers(row, below))
+
+
+def _names_numbers(row: _Row, below: list[list[str]]) -> bool:
+    """Whether the row has only words, and one of them stands over a column of numbers or dates."""
+    if len(below) < 2 or not all(cell[0].isalpha() for cell in row.cells if cell):
+        return False
+    columns = zip(row.cells, zip(*below, strict=True), strict=False)
+    return any(name and all(map(_NUMBER_OR_DATE.fullmatch, column)) for name, column in columns)

@@ -37,7 +37,9 @@ _READINGS = {
     ),
     "year first": (
         r"CASE WHEN regexp_matches(value, '^\d{4}[-/. ]') THEN coalesce("
-        f"try_cast(value AS TIMESTAMPTZ), {_date('%Y %m %d', '%Y %b %d')}::TIMESTAMPTZ) END"
+        r"try_cast(value AS TIMESTAMPTZ), "
+        r"try_cast(regexp_replace(value, ' ([-+]\d\d:?\d\d)$', '\1') AS TIMESTAMPTZ), "
+        f"{_date('%Y %m %d', '%Y %b %d')}::TIMESTAMPTZ) END"
     ),
     "day first": _date("%d %m %y", "%d %m %Y"),
     "month first": _date("%m %d %y", "%m %d %Y"),

@@ -60,8 +60,8 @@ def _as_value(column: _Column, table: str) -> str:
         )
     if kind != column.type:
         return f"[coalesce(token, '') FOR token IN coalesce({column.sql}::VARCHAR[], [])]"
-    if kind in ("FLOAT", "DOUBLE"):  # pandas may store a missing value as NaN
-        return f"coalesce(nullif({column.sql}::VARCHAR, 'nan'), '')"
+    if kind in ("FLOAT", "DOUBLE"):  # to pandas, ids with a gap are floats, and the gap is NaN
+        return rf"coalesce(regexp_replace({column.sql}::VARCHAR, '\.0$|^-?nan$', ''), '')"
     return f"coalesce({f'decode({column.sql})' if kind == 'BLOB' else column.sql}::VARCHAR, '')"
 
 

@@ -16,6 +16,9 @@ from w2vcli.system.writing import scratch_file
 
 log = logging.getLogger(__name__)
 
+# How R, pandas, databases and spreadsheets write no value. As a key, it would join strangers' rows.
+_MISSING = frozenset(("NA", "<NA>", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
+
 
 def read(events: Iterable[Columns], reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
     """A line for each session, in the order of their keys. Ties keep the order of the rows."""
@@ -47,7 +50,7 @@ def _as_tsv(events: Iterable[Columns], reading: Reading) -> Iterator[bytes]:
     for items, *others in events:
         if not items:
             continue
-        columns = [_items(items, keeps_items_whole(settings)), *map(_trimmed, others)]
+        columns = [_items(items, keeps_items_whole(settings)), *map(_keys_or_times, others)]
         total += len(items)
         empty = [count + column.count("") for count, column in zip(empty, columns, strict=True)]
         text = "\n".join(map("\t".join, zip(*columns, strict=True)))
@@ -65,6 +68,13 @@ def _items(values: list[Value], whole: bool) -> list[str]:
         return as_line(cast(list[str], values)).split(" ") if whole else _trimmed(values)
     lists = [[value] if isinstance(value, str) else value for value in values]
     return _trimmed(list(map(as_line if whole else " ".join, lists)))
+
+
+def _keys_or_times(values: list[Value]) -> list[str]:
+    texts = _trimmed(values)
+    if _MISSING.isdisjoint(texts):
+        return texts
+    return ["" if text in _MISSING else text for text in texts]
 
 
 def _trimmed(values: list[Value]) -> list[str]:
