@@ -20,10 +20,11 @@ lint: .venv/ready
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-# make bench CORPUS=FILE [EVAL="FILE..."] [RAW=FILE] [CASES=REGEX]
+# make bench CORPUS=FILE [EVAL="FILE..."] [RELATED=FILE] [RAW=FILE] [CASES=REGEX]
 bench: .venv/ready
 	$(if $(CORPUS),,$(error name a corpus: make bench CORPUS=FILE))
-	.venv/bin/python -m benchmarks "$(CORPUS)" --cases "$(CASES)" $(if $(RAW),--raw "$(RAW)") --eval $(EVAL)
+	.venv/bin/python -m benchmarks "$(CORPUS)" --cases "$(CASES)" $(if $(RAW),--raw "$(RAW)") \
+		$(if $(RELATED),--related "$(RELATED)") --eval $(EVAL)
 
 bench-quick: CASES = quick
 bench-quick: bench

@@ -4,6 +4,7 @@ from pathlib import Path
 from benchmarks import commands, picture, tables, training
 from benchmarks.bench import HEADER, W2VCLI, Bench
 from benchmarks.measure import measure
+from benchmarks.neighbours import read_related
 from w2vcli.system.machine import usable_cores
 
 QUICK = "cbow, classic|skipgram, 50 d|1 MB|vocab, (words|whitespace)$"
@@ -17,6 +18,7 @@ parser.add_argument(
 )
 parser.add_argument("--raw", type=Path, help="cased and punctuated text, for the tokenizer")
 parser.add_argument("--eval", type=Path, nargs="*", default=[], help="analogy and word-pair files")
+parser.add_argument("--related", type=Path, help="related words, for the neighbour score")
 parser.add_argument(
     "--cases", default="", help="`quick`, or a regular expression; the default is all"
 )
@@ -28,8 +30,15 @@ arguments = parser.parse_args()
 
 arguments.folder.mkdir(parents=True, exist_ok=True)
 pattern = QUICK if arguments.cases == "quick" else arguments.cases
+related = read_related(arguments.related) if arguments.related else {}
 bench = Bench(
-    arguments.corpus, arguments.raw, arguments.eval, arguments.folder, arguments.threads, pattern
+    arguments.corpus,
+    arguments.raw,
+    arguments.eval,
+    related,
+    arguments.folder,
+    arguments.threads,
+    pattern,
 )
 for loss in ("negative", "hierarchical", "softmax"):  # fill the compile cache
     flags = [f"--loss={loss}", "--phrases", "--epochs=1", "--max-vocab=100", "--tokenizer=words"]
@@ -38,4 +47,6 @@ print(HEADER)
 training.run(bench)
 commands.run(bench)
 tables.run(bench)
-picture.draw(bench.rows, bench.folder / "quality.png")
+picture.draw(
+    bench.rows, "neighbours, %" if related else "first score", bench.folder / "quality.png"
+)

@@ -11,6 +11,7 @@ import numpy as np
 
 import w2vcli
 from benchmarks.measure import Cost
+from benchmarks.neighbours import neighbour_score
 from w2vcli.vectors.questions import Analogies, read_questions
 
 W2VCLI = [Path(sys.executable).with_name("w2vcli")]
@@ -26,6 +27,7 @@ class Bench:
     corpus: Path
     raw: Path | None
     tests: list[Path]
+    related: dict[str, set[str]]  # for the neighbour score; it may be empty
     folder: Path
     threads: int
     pattern: str
@@ -60,8 +62,10 @@ class Bench:
         (self.folder / "results.json").write_text(json.dumps(self.rows, indent=1))
 
     def scores(self, model: Path) -> list[float]:
-        """For each test, analogies right in percent, or Spearman's correlation."""
+        """The neighbour score, and for each test analogies right or Spearman's correlation."""
         vectors, scores = w2vcli.load(model), []
+        if self.related:
+            scores.append(neighbour_score(vectors, self.related))
         for test in map(read_questions, self.tests):
             if isinstance(test, Analogies):
                 scores.append(100 * (vectors.evaluate(test.path, ANALOGY_CUT)["3cosadd"] or 0))
@@ -82,6 +86,8 @@ class Bench:
                 file.writelines([part] * max(1, round(1e9 / len(text))))
         elif name == "1 MB":
             path.write_bytes(text[: 10**6].rpartition(b" ")[0])
+        elif name == "a tenth":
+            path.write_bytes(text[: len(text) // 10].rpartition(b" ")[0])
         elif name == "one line":
             path.write_bytes(text.replace(b"\n", b" "))
         elif name == "short lines":

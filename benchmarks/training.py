@@ -12,6 +12,8 @@ from benchmarks.bench import GENSIM, W2VCLI, Bench
 from benchmarks.measure import Cost, measure, median
 
 SEEDS = (1, 2, 3)
+SCORED = ("", "a tenth")  # the variants of the corpus whose vectors are worth scoring
+LONG_GENSIM = {"epochs": 15, "alpha": 0.05}  # its best nearest words
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,15 @@ def run(bench: Bench) -> None:
             _threads(bench, name, model)
     for preset in ("cbow", "skipgram", "fast", "best"):
         if bench.wants(name := f"preset {preset}"):
-            _preset(bench, name, preset)
+            _mean_of_seeds(bench, name, "", f"--config={preset}")
+    if bench.wants(name := "with subwords"):
+        _mean_of_seeds(bench, name, "", "--subwords")
+    if bench.wants(name := "cbow, 15 epochs"):
+        _gensim(bench, name, "", LONG_GENSIM)
+    if bench.wants(name := "a tenth, defaults"):
+        ours = _mean_of_seeds(bench, name, "a tenth")
+        _gensim(bench, name, "a tenth", {}, ours)
+        _gensim(bench, "cbow, 15 epochs, a tenth", "a tenth", LONG_GENSIM, ours)
     for model in ("cbow", "skipgram"):
         if bench.wants(name := f"{model}, exact softmax"):
             _softmax(bench, name, model)
@@ -73,7 +83,7 @@ def _train(bench: Bench, corpus: str, *flags: str) -> tuple[Cost, float]:
 
 def _compare(bench: Bench, name: str, case: Case) -> None:
     def scores(output: str) -> list[float]:
-        return [] if case.corpus else bench.scores(bench.folder / output)
+        return bench.scores(bench.folder / output) if case.corpus in SCORED else []
 
     names = ("model", "loss", "dim", "negative", "epochs", "threads")
     flags = ["--config=classic", *(f"--{key}={getattr(case, key)}" for key in names)]
@@ -94,8 +104,7 @@ def _compare(bench: Bench, name: str, case: Case) -> None:
     }
     settings |= {"vector_size": case.dim, "epochs": case.epochs, "workers": case.threads}
     settings |= {"alpha": 0.05} if tree and case.model == "cbow" else {}  # its better rate there
-    theirs = measure([*GENSIM, "train", corpus, bench.folder / "g.bin", json.dumps(settings)])
-    bench.report(name, "gensim", theirs, ours, scores("g.bin"))
+    _gensim(bench, name, case.corpus, settings, ours)
 
     if case.fasttext and shutil.which("fasttext"):
         options = (
@@ -123,14 +132,24 @@ def _threads(bench: Bench, name: str, model: str) -> None:
         bench.report(f"{name}: {count}", "w2vcli", cost, None, mean, note)
 
 
-def _preset(bench: Bench, name: str, preset: str) -> None:
+def _mean_of_seeds(bench: Bench, name: str, corpus: str, *flags: str) -> Cost:
     costs, scores = [], []
     for seed in SEEDS:
-        flags = [f"--config={preset}", f"--seed={seed}", f"--threads={bench.threads}"]
-        costs.append(_train(bench, "", *flags)[0])
+        costs.append(
+            _train(bench, corpus, *flags, f"--seed={seed}", f"--threads={bench.threads}")[0]
+        )
         scores.append(bench.scores(bench.folder / "m"))
     mean = np.mean(scores, axis=0).tolist()
     bench.report(name, "w2vcli", median(costs), None, mean, f"(mean of {len(SEEDS)} seeds)")
+    return median(costs)
+
+
+def _gensim(
+    bench: Bench, name: str, corpus: str, settings: dict[str, float], ours: Cost | None = None
+) -> None:
+    output, settings = bench.folder / "g.bin", {"workers": bench.threads} | settings
+    theirs = measure([*GENSIM, "train", bench.variant(corpus), output, json.dumps(settings)])
+    bench.report(name, "gensim", theirs, ours, bench.scores(output) if corpus in SCORED else [])
 
 
 def _softmax(bench: Bench, name: str, model: str) -> None:

@@ -20,6 +20,13 @@ from engine import test_steps
 for model in ("cbow", "skipgram"):
     test_steps.test_negative_sampling_with_any_shape_of_window_row_and_tile(model, 9)
     test_steps.test_a_chunk_is_its_windows_one_after_another(model, "hierarchical")
+    test_steps.test_each_refinement(model, "negative", {"positions": True, "weight_decay": 0.1})
+
+# What ranks exchange has the same shape as with 8 lanes.
+engine = test_steps.Bench(test_steps.LINE, 6, dim=20, positions=True).engine
+_, *stiffness = engine.stiffness_meter(engine.pulls, tiles=3).stiffness["input"]
+shapes = [array.shape for array in (engine.matrices["input"], engine.positions, *stiffness)]
+assert shapes == [(6, 32), (5, 32), (3, 6, 32), (3, 16), (1, 1)]
 
 from w2vcli.engine.kernels.chunks import run_chunks
 code = run_chunks.inspect_llvm(run_chunks.signatures[0])

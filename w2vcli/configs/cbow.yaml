@@ -20,6 +20,6 @@ seed: 1
 # ns_exponent: 0.6
 # positions: true
 # rare_boost: 0.5
-# weight_decay: 0.006
+# weight_decay: 0.005
 # vectors: joint
 # tokenizer: words   # naming it turns off the check for ids that it would alter

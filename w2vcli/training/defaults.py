@@ -31,9 +31,7 @@ class Recipe(NamedTuple):
 
 
 TEXT = {
-    ("cbow", "negative"): Recipe(
-        lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.0015
-    ),
+    ("cbow", "negative"): Recipe(lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.00125),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay_per_epoch=0.003),
     ("skipgram", "negative"): Recipe(
         lr=0.015, window=4, sample=3e-4, epochs=7, decay_per_epoch=0.0025
@@ -87,7 +85,7 @@ def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     is_text = not settings.items  # items have no order, and their counts say little of their worth
     # For items, a sum's cross term is welcome: it finds those that go together.
     both_vectors = "joint" if is_text and settings.dim <= _WIDEST_JOINT else "sum"
-    epochs = np.clip(recipe.epochs * smallness**0.5, 2, _MOST_EPOCHS)
+    epochs = np.clip(recipe.epochs * smallness**0.55, 2, _MOST_EPOCHS)
     epochs_of_a_toy = min(500, _FEWEST_STEPS * smallness / _TUNED_TOKENS)
     settings = settings.with_defaults(
         # A small corpus cannot spare its frequent words, and must be read more often.
