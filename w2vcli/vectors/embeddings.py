@@ -44,6 +44,8 @@ class Guess(NamedTuple):
 class Vectors:
     """`vectors["king"]` is a word's vector, and `vectors.similar("king")` its nearest words."""
 
+    _known_norms = np.empty(0, np.float32)  # of the first rows
+
     def __init__(
         self,
         words: Iterable[str] | Vocabulary,
@@ -93,11 +95,14 @@ class Vectors:
 
     @property
     def norms(self) -> np.ndarray:
-        return self._model.norms if self._matrix_may_change else self._first_norms
+        return self._norms_up_to(None)
 
-    @cached_property
-    def _first_norms(self) -> np.ndarray:
-        return self._model.norms
+    def _norms_up_to(self, limit: int | None) -> np.ndarray:
+        """A search among the first words need not read the others' vectors."""
+        rows = self._model.matrix[:limit]
+        if self._matrix_may_change or len(self._known_norms) < len(rows):
+            self._known_norms = checked_norms(rows, self.vocabulary.word)
+        return self._known_norms[:limit]
 
     @cached_property
     def tokenization(self) -> Tokenization | None:
@@ -233,7 +238,7 @@ class Vectors:
         """`search` as arrays, for callers with too many answers to make an object of each."""
         if n < 1 or (limit is not None and limit < 1):
             raise W2VError(f"n and limit must be 1 or more, not {n} and {limit}")
-        return answer(self._model.matrix[:limit], self.norms[:limit], queries, n)
+        return answer(self._model.matrix[:limit], self._norms_up_to(limit), queries, n)
 
     def similar_all(
         self, n: int = 10, limit: int | None = None
@@ -244,7 +249,7 @@ class Vectors:
 
     def own_queries(self, n: int, limit: int | None) -> Iterator[tuple[list[str], list[Query]]]:
         """The first `limit` words as queries, in blocks. A vector of zeros has no neighbours."""
-        usable = np.flatnonzero(self.norms[:limit])
+        usable = np.flatnonzero(self._norms_up_to(limit))
         for start in range(0, len(usable), step := queries_at_once(n)):
             rows = usable[start : start + step]
             yield self.vocabulary.words_at(rows), self._row_queries(rows)
