@@ -27,7 +27,7 @@ def texts_of(sources, settings):
         ("c.jsonl", '{"text":"a\\nb"}\n{"text":null}\n{"text":["X y"]}', {}, "a b | | X_y |"),
         ("c.csv", 'id,text\n1,"a\n\nb"\n2,\n,\n3,b\n', {}, "a b | | | b |"),
         ("c.csv", 'text\na\n""\nb\n', {}, "a | | b |"),
-        ("c.csv", "u,i\n2,a\n1,?\n2,b\n", {"field": "i", "group_by": "u"}, "| a b |"),
+        ("c.csv", "u,i\n2,A b\n1,?\n2,b\n", {"field": "i", "group_by": "u"}, "| a b b |"),
     ],
 )
 def test_every_text_ends_with_one_break(name, content, settings, expected, size, monkeypatch):

@@ -1,4 +1,5 @@
 import pickle
+import shutil
 from unittest import mock
 
 import numpy as np
@@ -8,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2vcli
+from w2vcli.config import Settings
 from w2vcli.errors import W2VError
+from w2vcli.store.tokenization import Tokenization
 from w2vcli.vectors import search
 from w2vcli.vectors.expressions import parse_arguments, parse_line
 
@@ -104,3 +107,17 @@ def test_suggestions_for_long_ids_stop_at_a_limit():
         vectors[ids[7][:-2]]
     with pytest.raises(KeyError, match=r"is not in the vocabulary$"):
         vectors["x" * 1002]
+
+
+def test_a_kept_mark_does_not_hide_the_bare_word():
+    vectors = w2vcli.Vectors(["c", "a"], np.eye(2), Tokenization.of(Settings()))
+    with pytest.raises(KeyError, match="did you mean 'c'"):
+        vectors["C++"]
+
+
+def test_a_search_among_the_first_words_reads_no_others(model):
+    vectors = w2vcli.load(shutil.copytree(model, "m"))
+    np.load("m/vectors.npy", "r+")[-1] = np.nan
+    assert len(vectors.similar(vectors.words[0], limit=5)) == 4
+    with pytest.raises(W2VError, match="not finite"):
+        vectors.similar(vectors.words[0])

@@ -105,14 +105,14 @@ def _refuse_damaging_ids(tally: Tally, how: Tokenization) -> None:
 
 
 def _check_absent(absent: list[str], settings: Settings) -> None:
+    how = Tokenization.of(settings)
     for word in absent:
-        if (
-            tokenize(word, Tokenization.of(settings)) != [word]
-            and len(word) <= MAX_TOKEN_CHARACTERS
-        ):
+        if tokenize(word, how) != [word] and len(word) <= MAX_TOKEN_CHARACTERS:
+            needs_no_rules = tokenize(word, how._replace(rules=frozenset())) == [word]
+            flag = "--rules none" if needs_no_rules else "--tokenizer whitespace"
             raise W2VError(
                 f"{settings.vocab} was made with another tokenizer: {settings.tokenizer} never "
-                f"gives {word!r}. Pass --tokenizer whitespace, or build it again"
+                f"gives {word!r}. Pass {flag}, or build it again"
             )
     if absent:
         log.warning(

@@ -49,7 +49,10 @@ class TextReader:
         A text is a record or a session. In plain text it is a line, unless the settings name
         another boundary. Unknown words are left out, and a long text spans blocks.
         """
-        rules = self._tokenization.as_settings()
+        how = self._tokenization
+        if settings.group_by and how.tokenizer == "words":  # the events are texts, not items
+            how = how._replace(rules=how.rules - {"lists"})
+        rules = how.as_settings()
         settings = replace(settings, **rules, given=settings.given.union(rules))
         reading = Reading(settings, progress or Progress(), scratch_folder, one_line_per_text=True)
         blocks = read_blocks(sources, reading)

@@ -16,12 +16,13 @@ _MOST_LETTERS = 1000
 
 
 def suggestions(typed: str, vocabulary: Vocabulary, how: Tokenization | None) -> list[str]:
-    """What training would have made of the word (c for C++), and then close spellings."""
+    """The word as training would have it, or bare (c for C++), and then close spellings."""
     if len(typed) > _MOST_LETTERS:
         return []
     word, tokens = as_item(typed), []
     if how:
-        word, tokens = folded(word, how), ["_".join(tokenize(typed, how))]
+        word, plainly = folded(word, how), how._replace(rules=frozenset())
+        tokens = ["_".join(tokenize(typed, way)) for way in (how, plainly)]
     found = [token for token in tokens if token in vocabulary] + _close(word, vocabulary.words)
     return list(dict.fromkeys(found))[:_MOST_SUGGESTIONS]
 
