@@ -163,3 +163,14 @@ def test_a_killed_rank_and_then_resume(planted, ranks_after):
     assert "resuming after" in done.stderr
     assert group_purity(w2vcli.load("m")) == 1
     assert listing() == ["m"]
+
+
+def test_ranks_start_again_after_a_rate_of_our_choosing_diverges(planted):
+    script = (
+        "import w2vcli; from w2vcli.training.defaults import TEXT, Recipe;"
+        "TEXT['cbow', 'negative'] = Recipe(lr=270);"
+        f"w2vcli.train({str(planted)!r}, 'm', distributed=True, dim=21, epochs=8)"
+    )
+    ranks = [MPIEXEC, "-n", "2", sys.executable, "-c", script]
+    subprocess.run(ranks, stdin=subprocess.DEVNULL, timeout=120, check=True)
+    assert json.loads(Path("m/model.json").read_text())["settings"]["lr"] < 10

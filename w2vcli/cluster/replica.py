@@ -29,7 +29,7 @@ class Replica:
             "a rank, which holds the model twice,",
             "lower --dim, or shrink the vocabulary with --min-count or --max-vocab",
         )
-        # The ranks' chunks differ in size, and all must apply the same rule.
+        # The ranks' chunks differ in size, and all must apply the same merge rule.
         self._pulls = {name: world.total(pull) / world.size for name, pull in engine.pulls.items()}
         self._hottest_first = {n: np.argsort(-p, kind="stable") for n, p in self._pulls.items()}
         planned = engine.chunks // (TURNS_PER_EPOCH_AND_RANK * world.size)
@@ -38,6 +38,7 @@ class Replica:
 
     def begin(self) -> None:
         """Start from the leader's parameters."""
+        self.engine.clear_padding()  # before whole rows are copied
         self._meter = self.engine.stiffness_meter(self._pulls, _TILES)
         self._copies: dict[str, Copy] = {}
         for name, stiffness in self._meter.stiffness.items():

@@ -56,10 +56,11 @@ class FastEngine:
 
         scale = hidden_vectors * self._stream.chunk_size
         input_slopes = seen * plan.slopes.sum() / seen.sum()
-        self._loss, self._refinements = (
-            loss,
-            Refinements.of(corpus.counts * keep, settings.rare_boost, settings.weight_decay, loss),
+        self._loss = loss
+        self._refinements = Refinements.of(
+            corpus.counts * keep, settings.rare_boost, settings.weight_decay, loss
         )
+        # How hard one chunk pulls on each row. The merge rule needs it: see stiffness.py.
         self.pulls = {
             "input": scale * input_slopes * self._refinements.input_boosts,
             "output": scale * plan.slopes * self._refinements.output_boosts,
@@ -69,9 +70,13 @@ class FastEngine:
     def stiffness_meter(self, pulls: dict[str, np.ndarray], tiles: int) -> StiffnessMeter:
         return StiffnessMeter(pulls, self._settings.dim, self._averaged, tiles)
 
-    def begin(self) -> None:
+    def clear_padding(self) -> None:
+        """Rows are padded for SIMD, and a run that diverged may have left NaN there."""
         for matrix in (*self.matrices.values(), self.positions):
-            matrix[:, self._settings.dim :] = 0  # a run that diverged may have left NaN there
+            matrix[:, self._settings.dim :] = 0
+
+    def begin(self) -> None:
+        self.clear_padding()
         self._meter = self.stiffness_meter(self.pulls, tiles=1)
         self._workers = [self._worker(thread) for thread in range(self._settings.threads)]
 
