@@ -202,3 +202,17 @@ def test_another_preset_is_another_run(planted, caplog):
     interrupt(planted, "m", 2, config="fast", dim=6)
     w2vcli.train(planted, "m", config="best", dim=6, epochs=2, resume=True)
     assert "starting afresh" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("signature", "offset", "value"),
+    [(b"PK\1\2", 6, 200), (b"PK\1\2", 8, 1), (b"PK\1\2", 10, 8), (b"PK\5\6", 19, 127)],
+    ids=["version", "encrypted", "compressed", "place"],
+)
+def test_a_wrong_byte_in_the_zip_directory_is_damage(planted, signature, offset, value, caplog):
+    interrupt(planted, "m", 2, epochs=1, dim=4)
+    data = bytearray(Path("m.checkpoint").read_bytes())
+    data[data.rindex(signature) + offset] = value
+    write("m.checkpoint", bytes(data))
+    w2vcli.train(planted, "m", epochs=1, dim=4, resume=True)
+    assert "as it is damaged" in caplog.text

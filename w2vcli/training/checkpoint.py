@@ -11,7 +11,7 @@ from w2vcli.store.arrays import read_npy_into, write_npy
 from w2vcli.store.destination import Destination
 from w2vcli.system.writing import synced, write_errors
 from w2vcli.training.loop import Cursor
-from w2vcli.training.saved_run import DAMAGE, Fingerprints, SavedRun, encode_state
+from w2vcli.training.saved_run import Damaged, Fingerprints, SavedRun, encode_state, open_checkpoint
 from w2vcli.word2vec.parameters import Parameters
 
 _LARGEST_COST = 0.01  # of the run's time, unless the user sets the interval
@@ -86,10 +86,10 @@ class Checkpoints:
 
     def _load(self) -> bool:
         try:
-            with zipfile.ZipFile(self.path) as archive:
+            with open_checkpoint(self.path) as archive:
                 for name, array in self._parameters.items():
                     with archive.open(f"{name}.npy") as member:
                         read_npy_into(member, array)  # reading to its end checks its CRC
-        except DAMAGE:
+        except Damaged:
             return False
         return True

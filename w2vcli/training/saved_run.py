@@ -1,9 +1,11 @@
 """What a checkpoint says of its run, and whether that is the run at hand."""
 
+import contextlib
 import dataclasses
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from w2vcli.training.loop import Cursor
 from w2vcli.training.warm_start import WarmStart
 
 FORMAT = 2
-DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, AttributeError, EOFError)
+# The settings that must be the same for a run to resume.
 _BINDING = {name: option for name, option in OPTIONS.items() if option.in_checkpoint}
 _FORMAT_1_PRESETS: dict[str, dict[str, float]] = {
     "fast": {"window": 6, "epochs": 3, "lr": 0.3},
@@ -30,6 +32,21 @@ _FORMAT_1_PRESETS: dict[str, dict[str, float]] = {
         "lr": 0.2,
     },
 }
+
+
+class Damaged(Exception):
+    """The file is no whole checkpoint."""
+
+
+@contextlib.contextmanager
+def open_checkpoint(path: Path) -> Iterator[zipfile.ZipFile]:
+    """A file that cannot be opened may be sound, so only what fails after that is damage."""
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                yield archive
+        except Exception as error:  # one wrong bit can make zipfile or NumPy raise almost anything
+            raise Damaged from error
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,24 +95,29 @@ class SavedRun:
     def read(cls, path: Path) -> "SavedRun | str":
         """The run, or else why the file is of no use."""
         try:
-            with zipfile.ZipFile(path) as archive:
+            with open_checkpoint(path) as archive:
                 state = json.loads(archive.read("state.json"))
-            if state["format"] > FORMAT:
-                return f"its format {state['format']} needs a newer w2vcli"
-            run, settings = state["run"], {}
-            for name, option in _BINDING.items():
-                value = run["settings"].get(name, option.if_absent)
-                settings[name] = None if value is None else option.convert(name, value)
-            checksums = {name: run[name] for name in ("vocabulary", "text", "start")}
-            run |= _format_1_preset(settings) if state["format"] == 1 else {}
-            given, from_preset = frozenset(run.get("given", ())), frozenset(run["from_preset"])
-            cursor = Cursor(**state["cursor"])
-            return cls(settings, given, run["preset"], from_preset, checksums, cursor)
-        except DAMAGE:
+                if state["format"] > FORMAT:
+                    return f"its format {state['format']} needs a newer w2vcli"
+                return cls._decode(state)
+        except Damaged:
             return "it is damaged"
 
+    @classmethod
+    def _decode(cls, state: dict[str, Any]) -> "SavedRun":
+        run, settings = state["run"], {}
+        for name, option in _BINDING.items():
+            value = run["settings"].get(name, option.if_absent)
+            settings[name] = None if value is None else option.convert(name, value)
+        checksums = {name: run[name] for name in ("vocabulary", "text", "start")}
+        run |= _format_1_preset(settings) if state["format"] == 1 else {}
+        given, from_preset = frozenset(run.get("given", ())), frozenset(run["from_preset"])
+        cursor = Cursor(**state["cursor"])
+        return cls(settings, given, run["preset"], from_preset, checksums, cursor)
+
     def our_choices(self, with_preset: bool) -> dict[str, Any]:
-        """The values that were ours to choose, or that are as they were before their setting."""
+        """The values that the user did not choose: automatic ones, the preset's, and those that
+        stand for a setting which the checkpoint's release did not have."""
         return {
             name: value
             for name, value in self.settings.items()
@@ -112,8 +134,9 @@ class SavedRun:
         found = [f"{k} {v} (now {now[k]})" for k, v in self.settings.items() if v != now[k]]
         if fingerprints:
             ours, theirs = fingerprints.checksums, self.checksums
-            in_order = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
-            if ours["vocabulary"] != theirs["vocabulary"] or not in_order:
+            # A run on several machines has no checksum of its text, so its counts must do.
+            same_text = None in (ours["text"], theirs["text"]) or ours["text"] == theirs["text"]
+            if ours["vocabulary"] != theirs["vocabulary"] or not same_text:
                 found.insert(0, "another corpus or vocabulary")
             if ours["start"] != theirs["start"]:
                 found.append("another --init model")
