@@ -77,7 +77,8 @@ def test_what_is_given_stays():
 @pytest.mark.parametrize(
     ("flags", "advice"),
     [
-        ({"loss": "softmax", "weight_decay": 0.1}, "leave out --weight-decay"),
+        ({"loss": "softmax", "weight_decay": 0.1}, "pass --weight-decay 0"),
+        ({"loss": "softmax", "rare_boost": 1, "positions": True}, "--no-positions --rare-boost 0"),
         ({"loss": "hierarchical", "vectors": "joint"}, "use --vectors input"),
     ],
 )

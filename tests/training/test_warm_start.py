@@ -65,3 +65,11 @@ def test_another_tools_vectors(halves):
 def test_what_cannot_change(model, planted, change):
     with pytest.raises(SettingsError, match="cannot change that"):
         w2vcli.train(planted, init=model, **change)
+
+
+def test_the_advice_for_a_preset_of_another_size_works(halves):
+    w2vcli.train(halves[0], "m", dim=8, epochs=1)
+    settings = {"init": "m", "config": "best", "sample": 0, "epochs": 1}
+    with pytest.raises(SettingsError, match="to 256: pass --dim 8"):
+        w2vcli.train(halves[1], **settings)
+    assert w2vcli.train(halves[1], dim=8, **settings).matrix.shape == (80, 8)

@@ -13,6 +13,12 @@ from w2vcli.training.saved_run import Fingerprints, SavedRun
 from w2vcli.training.warm_start import WarmStart
 from w2vcli.word2vec.train import LOSSES
 
+_TURNING_OFF = {
+    "positions": "--no-positions",
+    "rare_boost": "--rare-boost 0",
+    "weight_decay": "--weight-decay 0",
+}
+
 
 @dataclass(frozen=True)
 class Circumstances:
@@ -36,8 +42,9 @@ def resolve(asked: Settings, known: Circumstances) -> Settings:
     if "vectors" in settings.given:
         check_kind(settings.vectors, LOSSES[settings.loss])
     if settings.is_refined and LOSSES[settings.loss].scores_every_word:
-        flag = next(name for name in REFINEMENTS if getattr(settings, name)).replace("_", "-")
-        raise SettingsError(f"the exact softmax is the textbook's: leave out --{flag}")
+        # "Leave it out" would be no help where a preset or a file turned it on.
+        flags = " ".join(_TURNING_OFF[name] for name in REFINEMENTS if getattr(settings, name))
+        raise SettingsError(f"the exact softmax takes only the textbook's step: pass {flags}")
     if known.unfinished and settings.resume and (same := _as_it_began(settings, known)):
         return same
     return with_automatic_values(settings, known.corpus) if known.corpus else settings
@@ -62,12 +69,13 @@ def _as_it_began(settings: Settings, known: Circumstances) -> Settings | None:
 
 
 def _inherited(settings: Settings, start: WarmStart) -> dict[str, Any]:
-    """What says which model this is, as against how long and how fast to train it."""
+    """The --init model's settings that define a model. Epochs, rate and so on are chosen anew."""
     binding = {"dim": start.inputs.shape[1], "tokenizer": start.model.tokenizer}
     for name, value in binding.items():
         if value and name in settings.given and getattr(settings, name) != value:
             raise SettingsError(
-                f"{start.model.path} has {name} {value}, and --{name} cannot change that"
+                f"{start.model.path} has {name} {value}, and --init cannot change that to "
+                f"{getattr(settings, name)}: pass --{name} {value}"
             )
     old = start.model.settings
     values = {n: old.get(n, o.if_absent) for n, o in OPTIONS.items() if o.inherited and old}
