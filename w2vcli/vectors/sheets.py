@@ -7,7 +7,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, as it may be a decimal one
+from w2vcli.store.formats.spreadsheets import SEPARATORS, plain_numbers
+
+_SEPARATORS = (*SEPARATORS, " ")
 _SAMPLE = 200  # lines that show a table's layout
 _MOST_CHARACTERS = 100_000  # of a line; the csv module refuses longer cells
 _SPOILT_NUMBER = re.compile(
@@ -73,7 +75,7 @@ def number(cell: str) -> float | None:
     """A decimal comma is read as a point, as scores never reach a thousand."""
     cell = unicodedata.normalize("NFKC", cell)
     try:
-        value = float(cell.replace(",", ".").replace("\u2212", "-").removesuffix("%"))
+        value = float(plain_numbers(cell).removesuffix("%"))
     except ValueError:
         return None
     return value if math.isfinite(value) and "_" not in cell else None

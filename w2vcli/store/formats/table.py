@@ -14,6 +14,7 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_slices
 from w2vcli.store.formats.numbers import NUMBER, Block, as_block, format_rows, parse_plain_rows
+from w2vcli.store.formats.spreadsheets import SEPARATORS, plain_numbers
 
 # A spreadsheet runs a cell that begins like this, unless an apostrophe goes before it. A word
 # that has such apostrophes gets one more, so that reading can always take one away.
@@ -54,11 +55,11 @@ def _cell(word: str) -> bytes:
 
 
 def find_separator(lines: list[bytes]) -> str | None:
-    """What parts most of these lines into cells of numbers. The comma may be a decimal one."""
+    """What parts most of these lines into cells of numbers."""
     lines = lines[:_SAMPLED_ROWS]
     if 2 * sum(map(_is_spaced, lines)) > len(lines):  # any separator is a part of a word
         return None
-    for separator in "\t;|,":
+    for separator in SEPARATORS:
         try:
             rows = [row.cells for row in _rows(lines, separator)]
         except csv.Error:
@@ -180,8 +181,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _plain(numbers: str) -> bytes:
-    """With a point for a decimal comma, and a hyphen for a minus sign."""
-    return numbers.replace(",", ".").replace("\u2212", "-").encode(errors="replace")
+    return plain_numbers(numbers).encode(errors="replace")
 
 
 def _block(rows: list[_Row], layout: _Layout, path: Path) -> Block:
