@@ -31,7 +31,9 @@ class Recipe(NamedTuple):
 
 
 TEXT = {
-    ("cbow", "negative"): Recipe(lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.00125),
+    ("cbow", "negative"): Recipe(
+        lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.00125
+    ),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay_per_epoch=0.003),
     ("skipgram", "negative"): Recipe(
         lr=0.015, window=4, sample=3e-4, epochs=7, decay_per_epoch=0.0025

@@ -15,12 +15,15 @@ from w2vcli.system.jit import inline, kernel
 from w2vcli.system.simd import LANES, load, prefetch_to_write, rows, steps, store
 from w2vcli.word2vec.parameters import Parameters
 
-_HOTTEST = 128  # rows that are merged before every chunk, at about a hundredth of the chunk's time
-
 
 def hot_row_count(words: int, threads: int) -> int:
     """Many copies of a row go stale sooner than few, so many threads copy fewer rows."""
-    return min(words, max(1024, 2**15 // threads))
+    return min(words, max(1024, 2**16 // threads**2))
+
+
+def _hottest(threads: int) -> int:
+    """The rows to merge before every chunk. More would take over a tenth of the chunk's time."""
+    return min(512, max(128, 32 * threads))
 
 
 class HotMatrix(NamedTuple):
@@ -33,6 +36,7 @@ class HotRows(NamedTuple):
 
     size: int
     offset: int
+    hottest: int
     matrices: tuple[HotMatrix, ...]
     chunks_done: np.ndarray  # by this thread; one number, like the next
     clock: np.ndarray  # the sum of their rates
@@ -48,7 +52,7 @@ class HotRows(NamedTuple):
             own = matrices[name][offset : offset + size]
             own[:] = matrices[name][:size]
             hot.append(HotMatrix(matrices[name], Copy.of(own, stiffness[name], threads)))
-        return cls(size, offset, tuple(hot), np.zeros(1, np.int64), np.zeros(1))
+        return cls(size, offset, _hottest(threads), tuple(hot), np.zeros(1, np.int64), np.zeros(1))
 
 
 @inline
@@ -59,7 +63,7 @@ def private_row(row: int, hot: HotRows) -> int:
 @inline
 def before_chunk(hot: HotRows, rate: float) -> None:
     # Before its first chunk a thread refreshes every row, as the others may be well under way.
-    due = rows_due(hot.chunks_done[0], _HOTTEST) if hot.chunks_done[0] else hot.size
+    due = rows_due(hot.chunks_done[0], hot.hottest) if hot.chunks_done[0] else hot.size
     merge_hot_rows(hot, min(due, hot.size))
     hot.chunks_done[0] += 1
     hot.clock[0] += rate
