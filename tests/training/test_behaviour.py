@@ -231,7 +231,7 @@ def test_a_rate_of_our_choosing_is_lowered_until_it_works(planted, monkeypatch, 
 
 def test_positions_tell_the_sides_of_a_blank_apart():
     corpus = write("c.txt", "a x b\nb y a\n" * 200)
-    w2vcli.train(corpus, "m", dim=16)
+    w2vcli.train(corpus, "m", dim=16, positions=True)
     w2vcli.train(corpus, "wider", init="m", window=15, epochs=1, lr=1e-9)
     for model in map(open_model, map(Path, ("m", "wider"))):
         assert predict(model, "a _ b")[model.vocabulary.row("x")] > 0.8

@@ -54,6 +54,11 @@ def test_short_lines_and_small_vocabularies_are_thinned_less():
     assert chosen(corpus(words=100)).sample == 0
 
 
+def test_a_toy_text_is_refined_only_on_request():
+    assert not chosen(corpus(2000, 50)).is_refined
+    assert chosen(corpus(2000, 50), positions=True).weight_decay > 0
+
+
 def test_items_have_no_order_and_lose_nothing():
     settings = chosen(config="items")
     assert (settings.positions, settings.sample, settings.vectors) == (False, 0, "sum")

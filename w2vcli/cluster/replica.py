@@ -46,6 +46,7 @@ class Replica:
             self._world.copy_from_leader(own)
             self._copies[name] = Copy.of(own, stiffness, self._world.size)
         self._world.copy_from_leader(self.engine.positions)
+        self._merged_positions = self.engine.positions.copy()
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
         self.engine.begin()
@@ -71,14 +72,20 @@ class Replica:
     def _merge(self, count: int) -> None:
         if self._turn < 64 or self._turn % 8 == 0:  # it changes fast only at first
             self._measure_stiffness()
-        # Every window pulls on the positions, so each rank's have settled: the mean is right.
-        self.engine.positions[:] = self._world.total(self.engine.positions) / self._world.size
+        self._merge_positions()
         for name, copy in self._copies.items():
             due, step = self._hottest_first[name][:count], _FLOATS_AT_ONCE // copy.own.shape[1]
             for start in range(0, len(due), step):
                 ids = due[start : start + step]
                 changes = self._world.total(copy.own[ids] - copy.merged[ids])
                 merge_sums(copy, ids, changes, self._clock)
+
+    def _merge_positions(self) -> None:
+        """Their steps have a fixed size. The mean of R would learn R times too slowly, and the sum
+        would overshoot, whereas this is as far as R unrelated steps go."""
+        change = self._world.total(self.engine.positions - self._merged_positions)
+        self._merged_positions += change / np.float32(self._world.size**0.5)
+        self.engine.positions[:] = self._merged_positions
 
     def _measure_stiffness(self) -> None:
         merged = {name: copy.merged for name, copy in self._copies.items()}

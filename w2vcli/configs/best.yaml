@@ -2,6 +2,4 @@
 model: cbow
 dim: 256
 negative: 11
-sample: 1.5e-4
-epochs: 7
-weight_decay: 0.01
+epochs: 10

@@ -1,5 +1,4 @@
 # Good vectors in a few seconds for each 100 MB. For a small corpus the defaults are fast enough.
 model: cbow
 window: 8
-sample: 5e-5
 epochs: 2

@@ -15,7 +15,7 @@ from w2vcli.word2vec.train import LOSSES
 SMALL_CORPUS = 1_000_000  # tokens; below it, one thread is quick, and the seed repeats the run
 _TUNED_TOKENS = 17e6
 _MOST_EPOCHS = 40  # more only learn the text by heart
-_FEWEST_STEPS = 400_000  # it takes this many to leave the random start behind
+_TOY_TEXT = 10_000  # tokens; the refinements would learn so few by heart
 _WIDEST_JOINT = 1024  # dimensions; the time of --vectors joint grows with their cube
 _USUAL_STEP = 1.0  # under softmax.LARGEST_STEP, so that few batches have to be split
 
@@ -59,8 +59,7 @@ TEXTBOOK = {
 def with_automatic_values(settings: Settings, corpus: Corpus) -> Settings:
     counts, key = corpus.counts, (settings.model, settings.loss)
     smallness = _TUNED_TOKENS / counts.sum()
-    turned_off = settings.given.issuperset(REFINEMENTS) and not settings.is_refined
-    if turned_off or LOSSES[settings.loss].scores_every_word:
+    if _suits_the_textbook(settings, int(counts.sum())):
         recipe = TEXTBOOK[key]
         settings = _textbook(settings.with_defaults(window=recipe.window), recipe, smallness)
     else:
@@ -73,6 +72,14 @@ def with_automatic_values(settings: Settings, corpus: Corpus) -> Settings:
     if LOSSES[settings.loss].scores_every_word:
         return _with_safe_batches(settings, counts, contexts)
     return settings.with_defaults(threads=useful_threads(settings, counts))
+
+
+def _suits_the_textbook(settings: Settings, tokens: int) -> bool:
+    if settings.is_refined:  # by the user's choice
+        return False
+    turned_off = settings.given.issuperset(REFINEMENTS)
+    is_toy = tokens < _TOY_TEXT and not settings.items
+    return turned_off or is_toy or LOSSES[settings.loss].scores_every_word
 
 
 def _textbook(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
@@ -88,11 +95,10 @@ def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     # For items, a sum's cross term is welcome: it finds those that go together.
     both_vectors = "joint" if is_text and settings.dim <= _WIDEST_JOINT else "sum"
     epochs = np.clip(recipe.epochs * smallness**0.55, 2, _MOST_EPOCHS)
-    epochs_of_a_toy = min(500, _FEWEST_STEPS * smallness / _TUNED_TOKENS)
     settings = settings.with_defaults(
         # A small corpus cannot spare its frequent words, and must be read more often.
         sample=recipe.sample * np.clip(smallness, 0.3, 10),
-        epochs=round(max(epochs, epochs_of_a_toy)),
+        epochs=round(epochs),
         positions=is_text,
         rare_boost=0.5 * is_text,
         ns_exponent=0.6 if is_text else 0.75,
