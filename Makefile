@@ -34,7 +34,7 @@ docs: .venv/ready
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --editable ".[dev]"
+	.venv/bin/pip install --quiet --no-compile --editable ".[dev]"
 	touch $@
 
 .venv-demo/ready: pyproject.toml

@@ -27,24 +27,20 @@ class Recipe(NamedTuple):
     window: int = 5
     sample: float = 1e-4
     epochs: float = 5
-    decay_per_epoch: float = 0  # after the first, as it is repeating a text that overfits it
+    decay: float = 0  # for each epoch after the first, as it is repeating a text that overfits it
 
 
 TEXT = {
-    ("cbow", "negative"): Recipe(
-        lr=0.35, window=12, sample=7e-5, epochs=5, decay_per_epoch=0.00125
-    ),
-    ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay_per_epoch=0.003),
-    ("skipgram", "negative"): Recipe(
-        lr=0.015, window=4, sample=3e-4, epochs=7, decay_per_epoch=0.0025
-    ),
-    ("skipgram", "hierarchical"): Recipe(lr=0.025, window=5, epochs=3, decay_per_epoch=0.005),
+    ("cbow", "negative"): Recipe(lr=0.35, window=12, sample=7e-5, epochs=5, decay=0.00125),
+    ("cbow", "hierarchical"): Recipe(lr=0.1, window=10, epochs=4, decay=0.003),
+    ("skipgram", "negative"): Recipe(lr=0.015, window=4, sample=3e-4, epochs=7, decay=0.0025),
+    ("skipgram", "hierarchical"): Recipe(lr=0.025, window=5, epochs=3, decay=0.005),
 }
 ITEMS = {
-    ("cbow", "negative"): Recipe(lr=0.1, sample=0, epochs=2.5, decay_per_epoch=0.003),
-    ("cbow", "hierarchical"): Recipe(lr=0.05, sample=0, epochs=2.5, decay_per_epoch=0.01),
-    ("skipgram", "negative"): Recipe(lr=0.03, sample=0, epochs=2, decay_per_epoch=0.005),
-    ("skipgram", "hierarchical"): Recipe(lr=0.025, sample=0, epochs=2, decay_per_epoch=0.01),
+    ("cbow", "negative"): Recipe(lr=0.1, sample=0, epochs=2.5, decay=0.003),
+    ("cbow", "hierarchical"): Recipe(lr=0.05, sample=0, epochs=2.5, decay=0.01),
+    ("skipgram", "negative"): Recipe(lr=0.03, sample=0, epochs=2, decay=0.005),
+    ("skipgram", "hierarchical"): Recipe(lr=0.025, sample=0, epochs=2, decay=0.01),
 }
 TEXTBOOK = {
     ("cbow", "negative"): Recipe(lr=0.25, window=10, sample=3e-5, epochs=13),
@@ -106,7 +102,7 @@ def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     )
     return settings.with_defaults(
         fixed_window=settings.positions,  # which do the job of a random radius, and better
-        weight_decay=_rounded(recipe.decay_per_epoch * (min(settings.epochs, _MOST_EPOCHS) - 1)),
+        weight_decay=_rounded(recipe.decay * (min(settings.epochs, _MOST_EPOCHS) - 1)),
     )
 
 
