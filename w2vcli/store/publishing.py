@@ -11,7 +11,7 @@ from w2vcli.word2vec.loss import Loss
 
 _COUNT_POWER = 0.75  # a word's weight in the components: rare words are many, and mostly noise
 _INPUT_SHARE = 0.7  # the spread of v against that of v', which gives better neighbours by itself
-_LARGEST_VARIANCE = 3  # times the mean, so that a few components cannot decide every cosine
+_LARGEST_SHARE = 0.03  # of the variance, so that a few components cannot decide every cosine
 
 
 def check_kind(kind: str, loss: type[Loss]) -> None:
@@ -57,7 +57,8 @@ def _joint(inputs: np.ndarray, outputs: np.ndarray, counts: np.ndarray) -> Itera
     scales = np.repeat([_INPUT_SHARE, 1] * spreads[1:] / spreads, dim)
     variances, components = np.linalg.eigh(covariance * np.outer(scales, scales))
     variances, components = variances[dim:], components[:, dim:]  # the largest come last
-    components /= np.sqrt(np.maximum(1, variances / (_LARGEST_VARIANCE * variances.mean() + 1e-30)))
+    largest = variances.sum() * max(_LARGEST_SHARE, 3 / dim)  # few components must each hold more
+    components /= np.sqrt(np.maximum(1, variances / (largest + 1e-30)))
     # Their signs and order are accidents. Turning them back towards the trained axes changes no
     # cosine, and keeps a continued model's vectors comparable with the old ones.
     u, _, vt = np.linalg.svd(components[:dim] + components[dim:])
