@@ -1,5 +1,5 @@
-# The best vectors that we have found for 100 MB of text, in about six times the default's time.
+# The best vectors that we have found for 100 MB of text, in five or six times the default's time.
 model: cbow
 dim: 256
 negative: 11
-epochs: 10
+epochs: 8
