@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from helpers import planted_text, write
 from hypothesis import settings
@@ -6,6 +8,8 @@ import w2vcli
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+# A shell's background job ignores Ctrl-C, and so would the commands that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
