@@ -7,6 +7,7 @@ from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine.fast import FastEngine
 from w2vcli.engine.kernels.merging import Copy, merge_sums, rows_due
+from w2vcli.engine.memory import TO_SHRINK_A_MODEL
 from w2vcli.engine.rounds import Round
 from w2vcli.system.machine import require_memory
 from w2vcli.word2vec.loss import Loss
@@ -27,7 +28,7 @@ class Replica:
         require_memory(
             2 * sum(matrix.nbytes for matrix in engine.matrices.values()),
             "a rank, which holds the model twice,",
-            "lower --dim, or shrink the vocabulary with --min-count or --max-vocab",
+            TO_SHRINK_A_MODEL,
         )
         # The ranks' chunks differ in size, and all must apply the same merge rule.
         self._pulls = {name: world.total(pull) / world.size for name, pull in engine.pulls.items()}

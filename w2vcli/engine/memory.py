@@ -7,6 +7,7 @@ import numpy as np
 from w2vcli.system.machine import require_memory
 from w2vcli.word2vec.parameters import Parameters
 
+TO_SHRINK_A_MODEL = "lower --dim, or shrink the vocabulary with --min-count or --max-vocab"
 _CACHE_LINE = 64  # bytes
 _PAGE = 4096
 
@@ -30,6 +31,6 @@ def allocate(words: int, dim: int, width: int, spare_rows: int = 0) -> Parameter
     require_memory(
         2 * 4 * (words + 2 * spare_rows) * width,  # a spare row has a record of its last merge
         f"a model of {words:,} words and {dim:,} dimensions",
-        "lower --dim, or shrink the vocabulary with --min-count or --max-vocab",
+        TO_SHRINK_A_MODEL,
     )
     return {name: aligned_zeros(words + spare_rows, width) for name in ("input", "output")}

@@ -57,10 +57,10 @@ def with_automatic_values(settings: Settings, corpus: Corpus) -> Settings:
     smallness = _TUNED_TOKENS / counts.sum()
     if _suits_the_textbook(settings, int(counts.sum())):
         recipe = TEXTBOOK[key]
-        settings = _textbook(settings.with_defaults(window=recipe.window), recipe, smallness)
+        settings = _textbook(settings, recipe, smallness)
     else:
         recipe = (ITEMS if settings.items else TEXT)[key]
-        settings = _refined(settings.with_defaults(window=recipe.window), recipe, smallness)
+        settings = _refined(settings, recipe, smallness)
         settings = settings.with_defaults(sample=settings.sample * _shortness(settings, corpus))
     settings = settings.with_defaults(sample=_sample(settings, int(np.count_nonzero(counts))))
     contexts = ContextSize.of(corpus, settings)
@@ -80,6 +80,7 @@ def _suits_the_textbook(settings: Settings, tokens: int) -> bool:
 
 def _textbook(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     return settings.with_defaults(
+        window=recipe.window,
         sample=recipe.sample,
         epochs=int(np.clip(round(recipe.epochs * smallness**0.35), 3, 500)),
         vectors="sum" if settings.loss == "negative" else "input",
@@ -92,6 +93,7 @@ def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
     both_vectors = "joint" if is_text and settings.dim <= _WIDEST_JOINT else "sum"
     epochs = np.clip(recipe.epochs * smallness**0.55, 2, _MOST_EPOCHS)
     settings = settings.with_defaults(
+        window=recipe.window,
         # A small corpus cannot spare its frequent words, and must be read more often.
         sample=recipe.sample * np.clip(smallness, 0.3, 10),
         epochs=round(epochs),

@@ -12,7 +12,7 @@ from w2vcli.word2vec.sampling import keep_probabilities
 
 _EXPLODED = 1e3  # healthy values stay below 10
 _STARVED = 0.1  # of the text is left by subsampling; the usual settings leave a third or more
-_STALLED = 1e-3  # as a rate; the usual ones are 0.02 or more
+_STALLED = 1e-3  # as a rate; the recipes' are 0.015 or more
 
 
 class Diverged(Exception):
