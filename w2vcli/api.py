@@ -36,7 +36,7 @@ def train(
     `train("text.txt", model="skipgram", min_count=2)`. `eval` names files to score on after each
     epoch. `progress` shows a bar; by default there is one on a terminal and in a notebook.
     """
-    from w2vcli.cluster.launch import launch
+    from w2vcli.cluster.launch import launch, on_every_rank
     from w2vcli.config import Job
     from w2vcli.config.gensim import refuse_gensim_keywords
     from w2vcli.progress import ShownProgress
@@ -53,7 +53,7 @@ def train(
             )
     eval_files = [Path(eval)] if isinstance(eval, str | os.PathLike) else list(map(Path, eval))
     with ShownProgress(bar=_is_watched() if progress is None else progress) as shown:
-        return Vectors.of(launch(job, shown, eval_files))
+        return Vectors.of(on_every_rank(launch(job, shown, eval_files), job))
 
 
 def _is_watched() -> bool:

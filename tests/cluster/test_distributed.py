@@ -15,7 +15,7 @@ from w2vcli.cluster import shares
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import find_sources
 from w2vcli.corpus.sources.blocks import read_blocks
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.state import Reading
 from w2vcli.errors import W2VError
 
 MPIEXEC = str(Path(COMMAND).with_name("mpiexec"))

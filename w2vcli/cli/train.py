@@ -46,7 +46,9 @@ def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> No
             again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.settings.resume)]
             log.warning("to go on, run: %s", shlex.join(again))
         sys.exit(128 + stop.signal_number)
+    if not model:  # another rank has it
+        return
     words, dim = model.matrix.shape
     log.info("wrote %s: %s words, %s dimensions", output, f"{words:,}", dim)
-    if as_json and model.record:
+    if as_json:
         print_json(model.record)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from w2vcli.config import Job
@@ -12,8 +13,8 @@ from w2vcli.training.computer import Computer
 from w2vcli.training.run import train
 
 
-def launch(job: Job, progress: Progress, eval_files: Sequence[Path] = ()) -> Model:
-    """The trained model. Of several ranks, only the first gets its record."""
+def launch(job: Job, progress: Progress, eval_files: Sequence[Path] = ()) -> Model | None:
+    """The trained model. Of several ranks, only the first gets it."""
     launched, variable = _launched_ranks()
     if job.settings.distributed and (size := _mpi_size()) > 1:
         from w2vcli.cluster.ranks import train_together
@@ -30,6 +31,16 @@ def launch(job: Job, progress: Progress, eval_files: Sequence[Path] = ()) -> Mod
             f"model: pass --distributed, or for a run of its own unset {variable}"
         )
     return train(job, progress, eval_files, Computer())
+
+
+def on_every_rank(model: Model | None, job: Job) -> Model:
+    """What `launch` gave the first rank. The others get its vectors, without its record."""
+    if model and not (job.settings.distributed and _mpi_size() > 1):
+        return model
+    from w2vcli.cluster.world import World
+
+    sent: Model = World().from_leader(model and replace(model, record={}, unchecked={}))
+    return model or sent
 
 
 def _launched_ranks() -> tuple[int, str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli.cluster.reading import read_share
+from w2vcli.cluster.counting import read_share
 from w2vcli.cluster.replica import Replica
 from w2vcli.cluster.world import World
 from w2vcli.config import Job, Settings
@@ -30,23 +30,24 @@ from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.train import LOSSES
 
 
-def train_together(job: Job, progress: Progress, eval_files: Sequence[Path]) -> Model:
+def train_together(job: Job, progress: Progress, eval_files: Sequence[Path]) -> Model | None:
     world = World()
     with world.ending_together():
         if world.rank:
-            return _follow(world, job.settings)
+            _follow(world, job.settings)
+            return None
         leader = _Leader(_Rank(world, job.settings, progress))
         try:
             model = train(job, progress, eval_files, leader)
         except Interrupted as stop:
             world.from_leader(stop)
             raise
-        world.from_leader(replace(model, record={}, unchecked={}))  # only the vectors
+        world.from_leader(None)
         return model
 
 
-def _follow(world: World, asked: Settings) -> Model:
-    """Carry out the leader's orders, until it sends the outcome."""
+def _follow(world: World, asked: Settings) -> None:
+    """Carry out the leader's orders, until it says that the run has ended or was interrupted."""
     logging.getLogger("w2vcli").setLevel(logging.CRITICAL)  # the leader speaks for all
     rank = _Rank(world, asked, Progress())
     with held_signals() as rank.signals, single_threaded_blas():
@@ -55,7 +56,6 @@ def _follow(world: World, asked: Settings) -> Model:
             step(rank, *arguments)
     if isinstance(message, Interrupted):
         raise message
-    return message
 
 
 class _Rank:

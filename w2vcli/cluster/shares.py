@@ -3,27 +3,65 @@
 import codecs
 import contextlib
 import re
-from dataclasses import replace
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from w2vcli.config import Settings
 from w2vcli.corpus.sources import Source
+from w2vcli.corpus.sources.files import HEAD_BYTES, Document, with_progress
 from w2vcli.corpus.sources.formats import format_of
 from w2vcli.corpus.sources.json_lines import is_one_list
 from w2vcli.corpus.sources.plain import boundary_of
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.state import Piece, Reading
 from w2vcli.errors import W2VError
+from w2vcli.system.reading import archive_errors
 
 _SEARCH_BYTES = 2**22  # for a boundary; past that, a cut between two words loses a few windows
 _COMPRESSION = 3  # about how much more text an archive holds than its size
 _BOUNDARY = {"line": rb"[\r\n]", "paragraph": rb"\n[ \t\r]*\n|\r[ \t]*\r", "file": rb"(?!)"}
 
 
+@dataclass(frozen=True)
+class _Span(Source):
+    """Some bytes of a file that is not compressed, whatever its name."""
+
+    start: int
+    stop: int
+    looks_compressed = False
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    def documents(self, reading: Reading) -> Generator[Document, None, None]:
+        name = f"the part from byte {self.start:,} of {self.name}" if self.start else self.name
+        with archive_errors(self.name), open(self.path, "rb") as file:
+            head = file.read(HEAD_BYTES)
+            file.seek(self.start)
+            yield Document(name, head, with_progress(file, reading, self.size), reading.settings)
+
+
+@dataclass(frozen=True)
+class _Stripe(Source):
+    """The lines of a file's text that fall to one rank, when all take them in turn."""
+
+    rank: int
+    ranks: int
+
+    def wanted(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        first = self.rank  # of the piece's lines, the first that is ours
+        for piece in pieces:
+            lines = piece.data.splitlines(keepends=True)
+            yield piece._replace(data=b"".join(lines[first :: self.ranks]))
+            first = (first - piece.data.count(b"\n")) % self.ranks
+
+
 def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -> list[Source]:
     """Lay the files end to end, and cut that into equal lengths at the next boundaries.
 
     A table cannot be cut, as a line end may lie inside a cell. So every rank parses a large one,
-    and keeps every n-th row; and every rank sorts all events, and keeps every n-th session.
+    and keeps every n-th line; and every rank sorts all events, and keeps every n-th session.
     """
     for source in sources:
         if source.size is None:
@@ -31,7 +69,7 @@ def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -
                 f"every rank must be able to open the corpus, and {source.name} is no file"
             )
     if settings.group_by:
-        return [replace(source, stripe=(rank, ranks)) for source in sources]
+        return [_Stripe(source.path, rank, ranks) for source in sources]
     cuts = [_how_to_cut(source, settings) for source in sources]
     sizes = [source.size or 0 for source in sources]
     sizes = [size * (1 if cut else _COMPRESSION) for size, cut in zip(sizes, cuts, strict=True)]
@@ -42,7 +80,7 @@ def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -
     share = []
     for source, size, cut, is_striped in zip(sources, sizes, cuts, striped, strict=True):
         if is_striped:
-            share.append(replace(source, stripe=(rank, ranks)))
+            share.append(_Stripe(source.path, rank, ranks))
             continue
         if cut in (None, "rows"):
             if start <= size // 2 < stop:
@@ -50,7 +88,7 @@ def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -
         else:
             first, last = (_cut(source.path, at, size, cut) for at in (start, stop))
             if first < last:
-                share.append(replace(source, span=(first, last)))
+                share.append(_Span(source.path, first, last))
         start, stop = start - size, stop - size
     return share
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.config.option import Option, choice, refuse_unknown, setting
-from w2vcli.config.reading import ReadingSettings
+from w2vcli.config.reading_settings import ReadingSettings
 
 REFINEMENTS = ("positions", "rare_boost", "weight_decay")
 

@@ -14,7 +14,7 @@ from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
 from w2vcli.corpus.sources import Source, find_sources
 from w2vcli.corpus.sources.blocks import read_blocks
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.state import Reading
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
@@ -164,7 +164,7 @@ def _as_it_was_read(settings: Settings, reading: Reading) -> Settings:
     """The settings with what the files have decided. Given again, they read the same text."""
     if reading.saw_items and not reading.boundaries:  # so that queries keep their case too
         settings = settings.with_defaults(tokenizer="whitespace")
-    if len(reading.boundaries) == 1 and not settings.distributed:  # a rank sees only some files
+    if len(reading.boundaries) == 1:
         settings = replace(settings, boundary=min(reading.boundaries))
     return settings
 

@@ -14,7 +14,7 @@ from numpy import uint64  # an unsigned index spares Numba its test for a negati
 
 from w2vcli.config import ReadingSettings
 from w2vcli.corpus.run_table import RunTable, grown
-from w2vcli.corpus.sources.reading import Piece
+from w2vcli.corpus.sources.state import Piece
 from w2vcli.corpus.stream import BREAK
 from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, is_damaged_id, tokenize_lines
 from w2vcli.store.tokenization import Tokenization

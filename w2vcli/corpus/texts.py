@@ -11,7 +11,7 @@ from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.sources.blocks import read_blocks
-from w2vcli.corpus.sources.reading import Piece, Reading
+from w2vcli.corpus.sources.state import Piece, Reading
 from w2vcli.corpus.stream import BREAK, DROPPED
 from w2vcli.progress import Progress
 from w2vcli.store.tokenization import Tokenization

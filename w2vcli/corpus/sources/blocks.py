@@ -1,12 +1,12 @@
 """Any corpus as one kind of text: blocks of UTF-8, cut between words, with LF at each boundary."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from w2vcli.corpus.sources import json_lines, plain, records
 from w2vcli.corpus.sources.files import Source, all_documents
 from w2vcli.corpus.sources.formats import format_of
 from w2vcli.corpus.sources.python import Sentences
-from w2vcli.corpus.sources.reading import Columns, Piece, Reading
+from w2vcli.corpus.sources.state import Columns, Piece, Reading
 from w2vcli.corpus.sources.tables import delimited, parquet, sessions
 from w2vcli.corpus.tokenizer import is_unsegmented
 from w2vcli.errors import SettingsError, W2VError
@@ -42,37 +42,27 @@ def read_blocks(sources: list[Source], reading: Reading) -> Iterator[Piece]:
 
 
 def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
-    if not sources:  # a rank may have no share
+    if not sources:
         return
     if isinstance(sentences := sources[0], Sentences):
         if reading.settings.field:
             raise SettingsError("sentences have no fields: pass the column, or a file as corpus=")
-        pieces = _from_records(sentences.read(reading), reading, sentences.stripe)
+        pieces = records.read(sentences.read(reading), reading)
         yield from _segmented(pieces, sentences.name, reading)
     elif reading.settings.group_by:  # all files at once, as a session may go on in another
-        yield from sessions.read(_events(sources, reading), reading, sources[0].stripe)
+        yield from sources[0].wanted(sessions.read(_events(sources, reading), reading))
     else:
         for source, document in all_documents(sources, reading):
             if (file_format := format_of(document)) == "text":
                 pieces = plain.read(document, reading)
             else:
-                batches = _RECORD_READERS[file_format](document, reading)
-                pieces = _from_records(batches, reading, source.stripe)
-            yield from _segmented(pieces, document.name, reading)
+                pieces = records.read(_RECORD_READERS[file_format](document, reading), reading)
+            yield from source.wanted(_segmented(pieces, document.name, reading))
 
 
 def _events(sources: list[Source], reading: Reading) -> Iterator[Columns]:
     for _, document in all_documents(sources, reading):
         yield from _RECORD_READERS[format_of(document)](document, reading)
-
-
-def _from_records(
-    batches: Iterable[Columns], reading: Reading, stripe: tuple[int, int]
-) -> Iterator[Piece]:
-    first, step = stripe
-    for values, *_ in batches:
-        yield from records.as_pieces(values[first::step], reading)
-        first = (first - len(values)) % step
 
 
 def _segmented(pieces: Iterator[Piece], name: str, reading: Reading) -> Iterator[Piece]:

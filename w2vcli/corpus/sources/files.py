@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ from typing import IO
 
 from w2vcli.config import ReadingSettings
 from w2vcli.corpus.sources import archives, foreign
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.state import Piece, Reading
 from w2vcli.errors import W2VError
 from w2vcli.system.reading import (
     COMPRESSED,
@@ -68,11 +68,9 @@ class Document:
 
 @dataclass(frozen=True)
 class Source:
-    """A file or pipe, or one rank's share of a file."""
+    """A file or pipe. A subclass may stand for a part of one."""
 
     path: Path
-    span: tuple[int, int] | None = None  # only these bytes
-    stripe: tuple[int, int] = (0, 1)  # (i, n): only every n-th record, from the i-th
 
     @property
     def name(self) -> str:
@@ -83,7 +81,11 @@ class Source:
         """In bytes. A pipe has none."""
         if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
             return None
-        return self.span[1] - self.span[0] if self.span else self.path.stat().st_size
+        return self.path.stat().st_size
+
+    @property
+    def looks_compressed(self) -> bool:
+        return self.name.endswith(COMPRESSED_SUFFIXES)
 
     def documents(self, reading: Reading) -> Generator[Document, None, None]:
         is_input = self.path == STANDARD_STREAM
@@ -91,26 +93,18 @@ class Source:
             archive_errors(self.name),
             open(sys.stdin.fileno() if is_input else self.path, "rb", closefd=not is_input) as file,
         ):
-            advance = reading.progress.advance
-            if self.span:
-                start, stop = self.span
-                head = file.read(HEAD_BYTES)
-                file.seek(start)
-                name = f"the part from byte {start:,} of {self.name}" if start else self.name
-                stream = stream_of(_chunks(file, stop - start, advance))
-                yield Document(name, head, stream, reading.settings)
-            else:
-                path = self.path if file.seekable() and not is_input else None
-                stream = stream_of(_chunks(file, sys.maxsize, advance))
-                yield from _unpacked(self.name, stream, path, reading)
+            path = self.path if file.seekable() and not is_input else None
+            yield from _unpacked(self.name, with_progress(file, reading), path, reading)
+
+    def wanted(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        """What to keep of the text that its documents gave."""
+        return pieces
 
 
 def all_documents(sources: list[Source], reading: Reading) -> Iterator[tuple[Source, Document]]:
     """The documents of each source in turn. Meanwhile, other cores decompress the next files."""
     workers = min(reading.settings.threads, _MAX_UNPACKERS)
-    is_packed = [
-        len(sources) > 1 and s.name.endswith(COMPRESSED_SUFFIXES) and not s.span for s in sources
-    ]
+    is_packed = [len(sources) > 1 and source.looks_compressed for source in sources]
     waiting = itertools.compress(sources, is_packed)
     begun: deque[Future[Iterator[bytes]]] = deque()
     with ThreadPoolExecutor(workers) as pool:
@@ -130,18 +124,22 @@ def _begin_to_unpack(source: Source, reading: Reading) -> Iterator[bytes]:
 
     def content() -> Iterator[bytes]:
         with archive_errors(source.name), open(source.path, "rb") as file:
-            packed = stream_of(_chunks(file, sys.maxsize, reading.progress.advance))
-            yield from chunks_of(decompressed(packed))
+            yield from chunks_of(decompressed(with_progress(file, reading)))
 
     chunks = content()
     return itertools.chain(list(itertools.islice(chunks, UNPACKED_CHUNKS)), chunks)
 
 
-def _chunks(file: IO[bytes], size: int, advance: Callable[[int], None]) -> Iterator[bytes]:
-    while chunk := file.read(min(size, HEAD_BYTES)):
-        size -= len(chunk)
-        advance(len(chunk))
-        yield chunk
+def with_progress(file: IO[bytes], reading: Reading, size: int = sys.maxsize) -> io.BufferedReader:
+    """The next `size` bytes of the file. Reading them advances the progress bar."""
+
+    def chunks(left: int) -> Iterator[bytes]:
+        while chunk := file.read(min(left, READ_BYTES)):
+            left -= len(chunk)
+            reading.progress.advance(len(chunk))
+            yield chunk
+
+    return stream_of(chunks(size))
 
 
 def _unpacked(

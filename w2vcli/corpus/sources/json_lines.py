@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from w2vcli.corpus.sources.files import Document
-from w2vcli.corpus.sources.reading import Columns, Reading, Value
+from w2vcli.corpus.sources.state import Columns, Reading, Value
 from w2vcli.errors import W2VError
 from w2vcli.system.reading import MAX_LINE_CHARACTERS, line_blocks, plain_suffix
 

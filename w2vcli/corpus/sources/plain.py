@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from w2vcli.corpus import rules
 from w2vcli.corpus.sources.files import Document
-from w2vcli.corpus.sources.reading import Piece, Reading
+from w2vcli.corpus.sources.state import Piece, Reading
 from w2vcli.corpus.tokenizer import MAX_RUN_CHARACTERS, drops_tags
 from w2vcli.store.tokenization import Tokenization
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.corpus.sources.files import Source
-from w2vcli.corpus.sources.reading import Columns, Reading, Value
 from w2vcli.corpus.sources.records import as_line, keeps_items_whole
+from w2vcli.corpus.sources.state import Columns, Reading, Value
 from w2vcli.errors import SettingsError
 
 _BATCH_CHARACTERS = 2**16

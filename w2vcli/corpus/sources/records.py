@@ -3,12 +3,12 @@
 import codecs
 import itertools
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from w2vcli.config import ReadingSettings
 from w2vcli.corpus import rules
 from w2vcli.corpus.sources.plain import with_boundaries
-from w2vcli.corpus.sources.reading import Piece, Reading, Value
+from w2vcli.corpus.sources.state import Columns, Piece, Reading
 from w2vcli.corpus.spelling import as_item
 from w2vcli.corpus.tokenizer import drops_tags
 from w2vcli.store.tokenization import Tokenization
@@ -20,15 +20,16 @@ class ItemLine(str):
     __slots__ = ()
 
 
-def as_pieces(values: list[Value], reading: Reading) -> Iterator[Piece]:
+def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     """Each record ends with a boundary."""
     join = as_line if keeps_items_whole(reading.settings) else " ".join
-    lines = [value if isinstance(value, str) else join(value) for value in values]
-    for kind, group in itertools.groupby(lines, type):
-        if kind is ItemLine:
-            yield Piece(cleaned("\n".join([*group, ""])), whole=True)
-        else:
-            yield _texts(list(group), reading)
+    for values, *_ in batches:
+        lines = [value if isinstance(value, str) else join(value) for value in values]
+        for kind, group in itertools.groupby(lines, type):
+            if kind is ItemLine:
+                yield Piece(cleaned("\n".join([*group, ""])), whole=True)
+            else:
+                yield _texts(list(group), reading)
 
 
 def keeps_items_whole(settings: ReadingSettings) -> bool:

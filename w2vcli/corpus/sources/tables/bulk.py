@@ -4,7 +4,7 @@ import contextlib
 from functools import cached_property
 from typing import Any
 
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.state import Reading
 from w2vcli.corpus.sources.tables.database import database
 from w2vcli.corpus.sources.tables.layout import NO_SEPARATOR
 from w2vcli.system.reading import count_lines, reopening_path

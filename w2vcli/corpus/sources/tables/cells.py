@@ -4,7 +4,7 @@ import ast
 import json
 import re
 
-from w2vcli.corpus.sources.reading import Value
+from w2vcli.corpus.sources.state import Value
 
 _TOKEN = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d++"""
 _TOKENS = re.compile(_TOKEN)

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from w2vcli.corpus.sources.reading import Reading
+from w2vcli.corpus.sources.state import Reading
 from w2vcli.errors import W2VError
 from w2vcli.system.writing import scratch_place, write_errors
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from w2vcli.corpus.sources.files import Document
-from w2vcli.corpus.sources.reading import Columns, Reading
+from w2vcli.corpus.sources.state import Columns, Reading
 from w2vcli.corpus.sources.tables.bulk import BulkParser
 from w2vcli.corpus.sources.tables.cells import are_written_lists, as_list
 from w2vcli.corpus.sources.tables.columns import find_columns

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from w2vcli.corpus.sources.files import Document
-from w2vcli.corpus.sources.reading import Columns, Reading
+from w2vcli.corpus.sources.state import Columns, Reading
 from w2vcli.corpus.sources.tables.columns import find_columns
 from w2vcli.corpus.sources.tables.database import batches, database
 from w2vcli.errors import W2VError

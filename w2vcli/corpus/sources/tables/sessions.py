@@ -1,13 +1,11 @@
 """Sessions from a log of events: --group-by and --order-by. The log may be larger than memory."""
 
-import itertools
 import logging
-import operator
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
-from w2vcli.corpus.sources.reading import Columns, Piece, Reading, Value
 from w2vcli.corpus.sources.records import as_line, cleaned, keeps_items_whole
+from w2vcli.corpus.sources.state import Columns, Piece, Reading, Value
 from w2vcli.corpus.sources.tables.database import batches, database
 from w2vcli.corpus.sources.tables.ordering import sort_key
 from w2vcli.errors import W2VError
@@ -20,7 +18,7 @@ log = logging.getLogger(__name__)
 _MISSING = frozenset(("NA", "<NA>", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
 
 
-def read(events: Iterable[Columns], reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
+def read(events: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     """A line for each session, in the order of their keys. Ties keep the order of the rows."""
     settings = reading.settings
     with scratch_file(reading.scratch_folder, _as_tsv(events, reading)) as file:
@@ -40,7 +38,7 @@ def read(events: Iterable[Columns], reading: Reading, stripe: tuple[int, int]) -
                 WHERE key IS NOT NULL
                 ORDER BY try_cast(key AS DOUBLE), key, {order} place
             """)
-            yield from _as_lines(result, reading, stripe)
+            yield from _as_lines(result, reading)
 
 
 def _as_tsv(events: Iterable[Columns], reading: Reading) -> Iterator[bytes]:
@@ -89,26 +87,17 @@ def _trimmed(values: list[Value]) -> list[str]:
     return list(map(str.strip, texts)) if " " in joined else texts
 
 
-def _as_lines(result: Any, reading: Reading, stripe: tuple[int, int]) -> Iterator[Piece]:
+def _as_lines(result: Any, reading: Reading) -> Iterator[Piece]:
     whole = keeps_items_whole(reading.settings)
-    first, step = stripe
     last_key, sessions = None, 0
-
-    def is_ours() -> bool:
-        """Whether this rank reads the session that is under way."""
-        return sessions > 0 and (sessions - 1) % step == first
-
     for rows in batches(result):
-        keys, items = [row[0] for row in rows], [row[1] for row in rows]
-        starts = itertools.compress(range(len(keys)), map(operator.ne, keys, [last_key, *keys]))
-        parts: list[str] = []
-        for start, stop in itertools.pairwise([0, *starts, len(items)]):
-            if parts:  # the first part goes on with the session of the rows before
-                parts.append("\n" * is_ours())
-                sessions += 1
-            parts.append(" ".join(items[start:stop]) + " " if is_ours() else "")
-        last_key = keys[-1]
+        words = []
+        for key, item in rows:
+            if key != last_key:
+                words.append("\n" if sessions else "")
+                last_key, sessions = key, sessions + 1
+            words.append(item)
         reading.progress.advance(len(rows))
-        yield Piece("".join(parts).encode(), whole)
-    yield Piece(b"\n" * is_ours(), whole)
+        yield Piece(" ".join([*words, ""]).encode(), whole)
+    yield Piece(b"\n", whole)
     reading.note(f"{sessions:,} sessions", f"--group-by {reading.settings.group_by}")

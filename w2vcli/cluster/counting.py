@@ -1,5 +1,7 @@
 """Reading a corpus together: each rank holds the ids of its share, and all have one vocabulary."""
 
+from dataclasses import replace
+
 from w2vcli.cluster.shares import share_of
 from w2vcli.cluster.world import World
 from w2vcli.config import Settings
@@ -26,7 +28,9 @@ def read_share(
         None if world.rank else choose_words(pooled, scanned.settings, inherited)
     )
     ids, line_lengths = scanned.as_rows(chosen.vocabulary)
-    return Corpus.of(chosen, scanned.tokenization, ids, world.total(line_lengths), scanned.settings)
+    # The boundary that this rank's files were given may not be that of the others' files.
+    settings = replace(scanned.settings, boundary=settings.boundary)
+    return Corpus.of(chosen, scanned.tokenization, ids, world.total(line_lengths), settings)
 
 
 def _pooled(tally: Tally, world: World) -> Tally:
