@@ -24,7 +24,9 @@ PIECES = [
     *"abAB1é.,'-_ \t\n\r\u0301\u00a0\u2019\ufeff\u00adΣ語😀\x01",
     "\r\n",
     "x" * 130,
-    "longer_than_8",
+    "11_is_short",
+    "twelve_bytes",
+    "%d",
     "longer_than_sixteen_bytes",
 ]
 
@@ -43,7 +45,6 @@ def test_any_buffer_size_gives_the_plain_result(
     with (
         mock.patch.object(files, "READ_BYTES", read_bytes),
         mock.patch.object(blocks, "BLOCK_BYTES", block_bytes),
-        mock.patch.object(run_table, "_BYTES_AT_ONCE", read_bytes + 2),
         mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
     ):
         corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads, rules="none")
@@ -70,6 +71,19 @@ def test_many_distinct_tokens_are_counted_exactly():
     tokens = [f"token{n}" for n in np.random.default_rng(0).integers(60_000, size=200_000)]
     vocabulary = read(write("c.txt", " ".join(tokens))).vocabulary
     assert dict(zip(vocabulary.words, vocabulary.counts, strict=True)) == Counter(tokens)
+
+
+@given(
+    st.lists(st.text("ab\x01é", min_size=1, max_size=300) | st.text("ab", min_size=9, max_size=14))
+)
+def test_runs_that_are_nearly_alike_are_told_apart_and_sorted(runs):
+    runs += [run[:at] + "c" + run[at + 1 :] for run in runs for at in range(min(len(run), 25))]
+    table = run_table.RunTable()
+    ids = table.intern(" ".join(runs).encode())
+    assert table.entries(ids) == runs and table.size == len(set(runs))
+    counts = Counter(runs)
+    ordered = table.entries(table.sort(np.arange(table.size), np.bincount(ids)))
+    assert ordered == sorted(counts, key=lambda run: (-counts[run], run))
 
 
 def test_counting_refuses_to_outgrow_memory(monkeypatch):

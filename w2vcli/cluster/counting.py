@@ -27,7 +27,7 @@ def read_share(
     chosen = world.from_leader(
         None if world.rank else choose_words(pooled, scanned.settings, inherited)
     )
-    ids, line_lengths = scanned.as_rows(chosen.vocabulary)
+    ids, line_lengths = scanned.as_rows(scanned.tally.ids_of(chosen.vocabulary.words))
     # The boundary that this rank's files were given may not be that of the others' files.
     settings = replace(scanned.settings, boundary=settings.boundary)
     return Corpus.of(chosen, scanned.tokenization, ids, world.total(line_lengths), settings)

@@ -77,7 +77,7 @@ def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -
     striped = [cut == "rows" and size > large for cut, size in zip(cuts, sizes, strict=True)]
     total = sum(size for size, is_striped in zip(sizes, striped, strict=True) if not is_striped)
     start, stop = (total * edge // ranks for edge in (rank, rank + 1))
-    share = []
+    share: list[Source] = []
     for source, size, cut, is_striped in zip(sources, sizes, cuts, striped, strict=True):
         if is_striped:
             share.append(_Stripe(source.path, rank, ranks))

@@ -37,9 +37,11 @@ class ScannedText:
     tokenization: Tokenization
     settings: Settings  # with what reading has decided
 
-    def as_rows(self, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
-        """Renumber the text in place. Returns it, and how many of its lines have each length."""
-        token_ids = self.tally.ids_of(vocabulary.words)
+    def as_rows(self, token_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Renumber the text in place, so that row i is token_ids[i].
+
+        Returns it, and how many of its lines have each length.
+        """
         rows = np.full(self.tally.tokens.size, DROPPED, np.int32)
         rows[token_ids] = np.arange(len(token_ids))
         line_lengths = np.zeros(LONG_LINE + 1, np.int64)
@@ -116,7 +118,7 @@ def read_corpus(
     scanned = scan_corpus(sources, settings, scratch_folder, progress, inherited)
     chosen = choose_words(scanned.tally, scanned.settings, inherited)
     return Corpus.of(
-        chosen, scanned.tokenization, *scanned.as_rows(chosen.vocabulary), scanned.settings
+        chosen, scanned.tokenization, *scanned.as_rows(chosen.token_ids), scanned.settings
     )
 
 

@@ -67,6 +67,14 @@ _TAG = rf"<(?:/{_NAME} ?|{_NAME} ?/|{_ELEMENTS}|{_NAME} +{_ATTRIBUTES}|!--[^<>\n
 
 def without_tags(text: bytes) -> bytes:
     """A tag may hold spaces, so this rule alone is applied before a text is cut into runs."""
-    if b"&" in text:  # scraped text has its tags escaped
+    if _has_escaped_brackets(text):  # as scraped text has
         text = text.replace(b"&lt;", b"<").replace(b"&gt;", b">")
     return re.sub(_TAG.encode(), b" ", text, flags=re.IGNORECASE) if b"<" in text else text
+
+
+def _has_escaped_brackets(text: bytes) -> bool:
+    """A search for one byte is thirty times as fast as one for four."""
+    at = text.find(b"&")
+    while at >= 0 and not text.startswith((b"&lt;", b"&gt;"), at):
+        at = text.find(b"&", at + 1)
+    return at >= 0

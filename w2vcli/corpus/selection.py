@@ -1,6 +1,5 @@
 """Choosing the vocabulary from the counted tokens."""
 
-import io
 import logging
 from dataclasses import dataclass
 
@@ -35,6 +34,7 @@ class Statistics:
 @dataclass(frozen=True)
 class ChosenVocabulary:
     vocabulary: Vocabulary
+    token_ids: np.ndarray  # of each word, in the tally that it was chosen from
     counts: np.ndarray  # in this corpus, whereas the vocabulary's include an inherited one's
     statistics: Statistics
 
@@ -66,16 +66,14 @@ def choose_vocabulary(
     if np.count_nonzero(counts) < 2:
         raise W2VError(_too_few_words(tally, distinct, settings))
     return ChosenVocabulary(
-        vocabulary, counts, Statistics(tokens, distinct, skipped, len(ids), int(counts.sum()))
+        vocabulary, ids, counts, Statistics(tokens, distinct, skipped, len(ids), int(counts.sum()))
     )
 
 
 def _vocabulary(tally: Tally, ids: np.ndarray) -> Vocabulary:
-    text = io.BytesIO()
-    for part in np.array_split(ids, len(ids) // 2**16 + 1):  # never all of them as Python objects
-        rows = zip(tally.tokens.entries(part), tally.counts[part].tolist(), strict=True)
-        text.write(b"".join([b"%s %d\n" % row for row in rows]))
-    return Vocabulary(text.getvalue())
+    """One format for all the lines, so that no word need become a Python object."""
+    lines = tally.tokens.lines_of(ids).replace(b"%", b"%%").replace(b"\n", b" %d\n")
+    return Vocabulary(lines % tuple(tally.counts[ids].tolist()))
 
 
 def _extend(
@@ -90,7 +88,7 @@ def _extend(
         ids = np.concatenate([tally.tokens.sort(ids[counted], totals), ids[~counted]])
     spelling = dict(zip(old_ids.tolist(), old.words, strict=True))
     entries = zip(ids.tolist(), tally.tokens.entries(ids), strict=True)
-    words = (spelling.get(token) or entry.decode() for token, entry in entries)
+    words = (spelling.get(token) or entry for token, entry in entries)
     return ids, Vocabulary.of(words, totals[ids].tolist())
 
 

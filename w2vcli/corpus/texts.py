@@ -59,7 +59,7 @@ class TextReader:
         held = np.zeros(0, np.int32)  # a text that has not ended, and may end in half a phrase
         for first in blocks:
             if self._is_full():
-                unfinished = [token.decode() for token in self._tally.tokens.entries(held)]
+                unfinished = self._tally.tokens.entries(held)
                 self._start_afresh()
                 held = self._tally.ids_of(unfinished)
             for ids in scan(self._until_full(first, blocks), settings, self._tally):

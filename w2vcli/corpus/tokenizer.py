@@ -168,9 +168,15 @@ def _skip_long_runs(codes: np.ndarray, is_space: np.ndarray) -> None:
 _ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
 
 
-def is_damaged_id(run: str, how: Tokenization) -> bool:
-    """Whether a run looks like an identifier (aB3x, SKU:12/a) that the tokenizer would alter."""
-    return bool(re.search(_ID, run)) and tokenize(run, how) not in ([], [run.strip(",;.\"'()[]")])
+def damaged_ids(runs: list[str], how: Tokenization) -> list[str]:
+    """The runs that look like identifiers (aB3x, SKU:12/a), and that the tokenizer would alter."""
+    ids = list(filter(re.compile(_ID).search, runs))
+    lines = tokenize_lines("\n".join(ids), how).split("\n") if ids else []
+    return [
+        run
+        for run, line in zip(ids, lines, strict=True)
+        if line.split() not in ([], [run.strip(",;.\"'()[]")])
+    ]
 
 
 # Segmented words are shorter than these stretches, and unsegmented clauses are longer.

@@ -91,9 +91,10 @@ def _find(
     is_phrase = npmi >= np.maximum(least_npmi, _needed_for_function_words(found, common))
 
     found = _Candidates.unpacked(keys[is_phrase])
-    link_words = ["", *_words(tally, links)]
+    spelled = tally.tokens.entries
+    link_words = ["", *spelled(links)]
     middles = ([link_words[n] for n in column] for column in (found.link, found.second_link))
-    parts = zip(_words(tally, found.first), *middles, _words(tally, found.last), strict=True)
+    parts = zip(spelled(found.first), *middles, spelled(found.last), strict=True)
     return sorted(tuple(filter(None, words)) for words in parts)
 
 
@@ -109,10 +110,6 @@ def _needed_for_function_words(found: _Candidates, common: CommonWords) -> np.nd
     needed[has(common.likely) & ~has(common.clear) & has_topic] = TIGHT  # new_york, mr_darcy
     needed[has(common.certain) | (has(common.likely) & (found.link > 0))] = np.inf
     return needed
-
-
-def _words(tally: Tally, ids: np.ndarray) -> list[str]:
-    return [entry.decode() for entry in tally.tokens.entries(ids)]
 
 
 def _candidates(ids: np.ndarray, is_common: np.ndarray, links: np.ndarray) -> Iterator[np.ndarray]:
