@@ -115,7 +115,8 @@ def test_a_path_that_leads_nowhere(path, message):
 
 @pytest.mark.parametrize("numbers_for_a_thread", [1, 100])
 def test_lengths_of_any_size_with_one_thread_or_several(monkeypatch, numbers_for_a_thread):
-    monkeypatch.setattr(arrays, "_NUMBERS_FOR_A_THREAD", numbers_for_a_thread)
+    monkeypatch.setattr(arrays, "_NUMBERS_FOR_ONE_THREAD", numbers_for_a_thread)
+    monkeypatch.setattr(arrays, "_NUMBERS_IN_THE_CACHE", 1)
     scales = np.array([1e-30, 1, 1e30, 0, np.nan], np.float32)
     np.testing.assert_allclose(
         arrays.row_norms(scales[:, None] * np.float32([3, 4])), 5 * scales, 1e-6

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 import w2vcli
 from w2vcli.config import Settings
 from w2vcli.errors import W2VError
+from w2vcli.store import arrays
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.vectors import search
+from w2vcli.vectors import ranking
 from w2vcli.vectors.expressions import parse_arguments, parse_line
 
 
@@ -26,11 +27,22 @@ def test_search_is_exact_over_any_blocks(size, n, at_once, copies):
     random = np.random.default_rng(size)
     matrix = random.integers(-2, 3, (size, 3)).astype(np.float32)  # with ties and zero rows
     queries, norms = np.eye(3, dtype=np.float32).repeat(copies, 0), np.full(size, 2, np.float32)
-    with mock.patch.object(search, "_SCORES_AT_ONCE", at_once):
-        rows, scores = search.nearest(matrix, norms, queries, n)
+    with mock.patch.object(ranking, "_SCORES_AT_ONCE", at_once):
+        rows, scores = ranking.nearest(matrix, norms, queries, n)
     expected = queries @ matrix.T / 2
     assert np.array_equal(rows, np.argsort(-expected, kind="stable")[:, :n])
     assert np.array_equal(scores, np.take_along_axis(expected, rows, 1))
+    assert np.array_equal(ranking.highest(expected[0], n), rows[0])
+
+
+def test_a_large_model_answers_alike_before_and_after_its_lengths_are_known(model, monkeypatch):
+    expected = dict(w2vcli.load(model).similar_all())["a1"]
+    monkeypatch.setattr(arrays, "_NUMBERS_FOR_ONE_THREAD", 500)
+    monkeypatch.setattr(arrays, "_NUMBERS_IN_THE_CACHE", 200)
+    vectors = w2vcli.load(model)
+    for _ in range(2):
+        assert vectors.similar("a1") == [(word, pytest.approx(score)) for word, score in expected]
+    assert vectors.similar(vectors.words[0], limit=1) == []
 
 
 def test_the_python_api(model):

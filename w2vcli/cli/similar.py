@@ -21,9 +21,9 @@ from w2vcli.cli.output import (
     typed_word,
 )
 from w2vcli.errors import SettingsError, UnknownWordError, W2VError
-from w2vcli.vectors.embeddings import Vectors, queries_at_once
+from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.expressions import Sum, parse_arguments, parse_line
-from w2vcli.vectors.search import Answers, Query
+from w2vcli.vectors.search import Answers, Query, queries_at_once
 
 
 class _Similar(click.Command):
@@ -119,10 +119,10 @@ def _query(asking: Asking, asked: Sum) -> Query:
 def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> None:
     from w2vcli.system.threads import one_ahead  # late, as one query should not wait for it
 
-    if zeros := int((vectors.norms[:limit] == 0).sum()):
+    if zeros := int((vectors.searcher.norms(limit) == 0).sum()):
         print_message(f"left out {zeros:,} words whose vectors are 0")
-    blocks = vectors.own_queries(n, limit)
-    answers = ((words, vectors.search_rows(queries, n, limit)) for words, queries in blocks)
+    blocks = vectors.searcher.own_queries(n, limit)
+    answers = ((words, vectors.searcher.answer(queries, n, limit)) for words, queries in blocks)
     for words, found in one_ahead(answers):
         _print_many(vectors, words, found, as_json)
 
@@ -131,7 +131,7 @@ def _answer_batch(asking: Asking, path: Path, n: int, limit: int | None, as_json
     vectors = asking.vectors
     for first_line, lines in batches(path, queries_at_once(n)):
         lines = [line.strip(" \t") for line in lines]
-        ready, sums = vectors.word_queries(lines), []
+        ready, sums = vectors.searcher.word_queries(lines), []
         for number, line in enumerate(lines, first_line):
             try:
                 if line:
@@ -149,7 +149,7 @@ def _answer_batch(asking: Asking, path: Path, n: int, limit: int | None, as_json
             else:
                 answered.append(line)
                 notes.append(asking.guessed(asked.words))
-        _print_many(vectors, answered, vectors.search_rows(queries, n, limit), as_json, notes)
+        _print_many(vectors, answered, vectors.searcher.answer(queries, n, limit), as_json, notes)
     asking.finish("queries")
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 
-_NUMBERS_FOR_A_THREAD = 2**25
-_READING_THREADS = 4  # enough to read as fast as memory allows
+NO_LENGTH = 1e-30  # a shorter vector counts as zeros
+_NUMBERS_FOR_ONE_THREAD = 2**25
+_NUMBERS_IN_THE_CACHE = 2**20
 
 
-def row_slices(matrix: np.ndarray) -> Iterator[slice]:
-    step = max(1, 2**17 // max(1, matrix[:1].size))
+def row_slices(matrix: np.ndarray, numbers: int = 2**17) -> Iterator[slice]:
+    step = max(1, numbers // max(1, matrix[:1].size))
     return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
@@ -20,15 +21,19 @@ def row_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
     return (np.ascontiguousarray(matrix[rows]) for rows in row_slices(matrix))
 
 
+def by_blocks(measure: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray) -> np.ndarray:
+    """`measure(matrix)`, whose last axis has a number for each row. The cores share a large one."""
+    if matrix.size <= _NUMBERS_FOR_ONE_THREAD:
+        return measure(matrix)
+    from w2vcli.system.threads import in_threads  # late, as a small query should not wait for it
+
+    blocks = (matrix[rows] for rows in row_slices(matrix, _NUMBERS_IN_THE_CACHE))
+    return np.concatenate(in_threads(measure, blocks), axis=-1)
+
+
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Each row's length. It is not finite if one of the row's values is not."""
-    if matrix.size <= _NUMBERS_FOR_A_THREAD:
-        return _row_norms(matrix)
-    # Every query waits for this. system/threads.py would take longer to import than it saves.
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(_READING_THREADS) as pool:
-        return np.concatenate(list(pool.map(_row_norms, np.array_split(matrix, _READING_THREADS))))
+    return by_blocks(_row_norms, matrix)
 
 
 def _row_norms(matrix: np.ndarray) -> np.ndarray:
@@ -36,26 +41,39 @@ def _row_norms(matrix: np.ndarray) -> np.ndarray:
         norms = np.sqrt(np.vecdot(matrix, matrix), dtype=np.float32)
         # Few rows are so short or so long that their squares need float64.
         extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
-        for rows in np.array_split(extreme, len(extreme) // 1000 + 1):
+        for start in range(0, len(extreme), 1000):
+            rows = extreme[start : start + 1000]
             norms[rows] = np.linalg.norm(matrix[rows].astype(np.float64), axis=1)
     return norms
 
 
 def checked_norms(matrix: np.ndarray, word: Callable[[int], str]) -> np.ndarray:
     """Each row's length, or an error that names the word whose vector has none."""
-    norms = row_norms(matrix)
-    for row in np.flatnonzero(~np.isfinite(norms))[:1].tolist():
-        raise W2VError(f"the vectors are damaged: {word(row)!r} has a value that is not finite")
+    refuse_damaged(norms := row_norms(matrix), word)
     return norms
+
+
+def refuse_damaged(norms: np.ndarray, word: Callable[[int], str]) -> None:
+    if not (is_finite := np.isfinite(norms)).all():
+        first = word(int(is_finite.argmin()))
+        raise W2VError(f"the vectors are damaged: {first!r} has a value that is not finite")
 
 
 def reciprocals(norms: np.ndarray) -> np.ndarray:
     """1 / norm, and 0 for a zero vector, which then has cosine 0 with everything."""
-    return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 1e-30)
+    return np.divide(1, norms, out=np.zeros_like(norms), where=norms > NO_LENGTH)
 
 
 def unit_rows(matrix: np.ndarray) -> np.ndarray:
     return np.asarray(matrix * reciprocals(row_norms(matrix))[:, None])
+
+
+def is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """np.isin, but faster when few are wanted."""
+    if not len(wanted):
+        return np.zeros(values.shape, bool)
+    ordered = np.sort(wanted)
+    return ordered.take(np.searchsorted(ordered, values), mode="clip") == values
 
 
 def write_npy(

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from w2vcli.errors import UnknownWordError, W2VError
-from w2vcli.store.arrays import checked_norms, unit_rows
+from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors.arguments import as_terms, checked_matrix, checked_vector, checked_vocabulary
-from w2vcli.vectors.search import Answers, Query, answer
+from w2vcli.vectors.search import Query, Searcher
 
 if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
     from matplotlib.figure import Figure
@@ -44,8 +44,6 @@ class Guess(NamedTuple):
 class Vectors:
     """`vectors["king"]` is a word's vector, and `vectors.similar("king")` its nearest words."""
 
-    _known_norms = np.empty(0, np.float32)  # of the first rows
-
     def __init__(
         self,
         words: Iterable[str] | Vocabulary,
@@ -61,12 +59,12 @@ class Vectors:
             tokenizer=tokenization.tokenizer if tokenization else None,
             encoded_tokenization=tokenization.encode() if tokenization else None,
         )
-        self._matrix_may_change = True
+        self.searcher = Searcher(self._model, matrix_may_change=True)
 
     @classmethod
     def of(cls, model: Model) -> "Vectors":
         vectors = cls.__new__(cls)  # an opened model needs none of the checks above
-        vectors._model, vectors._matrix_may_change = model, False
+        vectors._model, vectors.searcher = model, Searcher(model)
         return vectors
 
     @property
@@ -81,13 +79,13 @@ class Vectors:
     @property
     def matrix(self) -> np.ndarray:
         """Changes to it show in later answers, and never in the file that it came from."""
-        self._matrix_may_change = True
+        self.searcher.matrix_may_change = True
         return self._model.matrix
 
     @matrix.setter
     def matrix(self, matrix: np.ndarray) -> None:
         self._model = replace(self._model, matrix=checked_matrix(matrix, self.vocabulary))
-        self._matrix_may_change = True
+        self.searcher = Searcher(self._model, matrix_may_change=True)
 
     @property
     def dim(self) -> int:
@@ -95,14 +93,7 @@ class Vectors:
 
     @property
     def norms(self) -> np.ndarray:
-        return self._norms_up_to(None)
-
-    def _norms_up_to(self, limit: int | None) -> np.ndarray:
-        """A search among the first words need not read the others' vectors."""
-        rows = self._model.matrix[:limit]
-        if self._matrix_may_change or len(self._known_norms) < len(rows):
-            self._known_norms = checked_norms(rows, self.vocabulary.word)
-        return self._known_norms[:limit]
+        return self.searcher.norms()
 
     @cached_property
     def tokenization(self) -> Tokenization | None:
@@ -230,39 +221,18 @@ class Vectors:
         self, queries: Sequence[Query], n: int = 10, limit: int | None = None
     ) -> list[list[Neighbour]]:
         """The answers to many queries, in one pass over the matrix."""
-        found = self.search_rows(queries, n, limit)
-        neighbours = map(Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist())
-        return [list(itertools.islice(neighbours, size)) for size in found.sizes.tolist()]
-
-    def search_rows(self, queries: Sequence[Query], n: int, limit: int | None) -> Answers:
-        """`search` as arrays, for callers with too many answers to make an object of each."""
         if n < 1 or (limit is not None and limit < 1):
             raise W2VError(f"n and limit must be 1 or more, not {n} and {limit}")
-        return answer(self._model.matrix[:limit], self._norms_up_to(limit), queries, n)
+        found = self.searcher.answer(queries, n, limit)
+        neighbours = map(Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist())
+        return [list(itertools.islice(neighbours, size)) for size in found.sizes.tolist()]
 
     def similar_all(
         self, n: int = 10, limit: int | None = None
     ) -> Iterator[tuple[str, list[Neighbour]]]:
         """Each of the first `limit` words with its neighbours among them, as they are found."""
-        for words, queries in self.own_queries(n, limit):
+        for words, queries in self.searcher.own_queries(n, limit):
             yield from zip(words, self.search(queries, n, limit), strict=True)
-
-    def own_queries(self, n: int, limit: int | None) -> Iterator[tuple[list[str], list[Query]]]:
-        """The first `limit` words as queries, in blocks. A vector of zeros has no neighbours."""
-        usable = np.flatnonzero(self._norms_up_to(limit))
-        for start in range(0, len(usable), step := queries_at_once(n)):
-            rows = usable[start : start + step]
-            yield self.vocabulary.words_at(rows), self._row_queries(rows)
-
-    def word_queries(self, texts: Iterable[str]) -> dict[str, Query]:
-        """For those texts that are just a word, what `query` gives, all at once."""
-        rows = {text: row for text in texts if (row := self.vocabulary.row(text)) is not None}
-        norms = self.norms
-        usable = {word: row for word, row in rows.items() if norms[row]}
-        return dict(zip(usable, self._row_queries(np.array([*usable.values()], int)), strict=True))
-
-    def _row_queries(self, rows: np.ndarray) -> list[Query]:
-        return list(map(Query, unit_rows(self._model.matrix[rows]), rows[:, None].tolist()))
 
     def evaluate(
         self, path: str | os.PathLike[str], limit: int | None = None, guess: bool = False
@@ -324,8 +294,3 @@ class Vectors:
         from w2vcli.store.exporting import export
 
         export(self._model, Path(path), format)
-
-
-def queries_at_once(n: int) -> int:
-    """Enough to keep the cores busy, and few enough that their answers take little memory."""
-    return max(1, min(2**13, 2**19 // max(n, 1)))

@@ -9,7 +9,7 @@ from w2vcli.errors import SettingsError, UnknownWordError
 from w2vcli.store.arrays import unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.vectors.analysis.alignment import rotation, shared_rows
-from w2vcli.vectors.search import neighbours_of
+from w2vcli.vectors.search import Searcher
 
 NEIGHBOURS = 10
 COMMON_WORDS = 1000
@@ -97,7 +97,7 @@ def _sample(size: int) -> np.ndarray:
 
 
 def _neighbours(model: Model, rows: np.ndarray) -> list[list[str]]:
-    found = neighbours_of(model.matrix, model.norms, rows.tolist(), NEIGHBOURS)
+    found = Searcher(model).neighbours_of(rows, NEIGHBOURS)
     return list(map(model.vocabulary.words_at, found))
 
 

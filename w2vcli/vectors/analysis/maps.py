@@ -9,7 +9,7 @@ from w2vcli.errors import SettingsError
 from w2vcli.store.arrays import unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.vectors.analysis.clusters import cluster
-from w2vcli.vectors.search import neighbours_of
+from w2vcli.vectors.search import Searcher
 
 MAX_WORDS = 300
 # The map of no word in particular has this many groups of this many words.
@@ -31,9 +31,10 @@ def word_map(model: Model, rows: Sequence[int], n: int) -> list[Point]:
     given = list(dict.fromkeys(rows))
     if n < 0 or len(given) * (n + 1) > MAX_WORDS:
         raise SettingsError(f"a map holds up to {MAX_WORDS} words: name fewer, or lower -n")
-    norms = model.norms  # which also checks the vectors
+    searcher = Searcher(model)
+    searcher.norms()  # which checks the vectors
     groups = {row: group for group, row in enumerate(given)}
-    found = neighbours_of(model.matrix, norms, given, n) if given else _typical_groups(model)
+    found = searcher.neighbours_of(np.array(given), n) if given else _typical_groups(model)
     for group, members in enumerate(found):
         for row in members.tolist():
             groups.setdefault(row, group)

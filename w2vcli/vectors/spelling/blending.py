@@ -84,6 +84,5 @@ def _offsets(
         weighted_sums(units, rows[order], weights[order], places[order], size)
         for rows in (kin.word, kin.relative)
     )
-    return (words - relatives) / (np.bincount(places, weights, size) + 1).astype(np.float32)[
-        :, None
-    ]
+    totals = np.bincount(places, weights, size).astype(np.float32)
+    return (words - relatives) / (totals[:, None] + 1)

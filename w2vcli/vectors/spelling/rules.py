@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from w2vcli.store.arrays import unit_rows
+from w2vcli.store.arrays import is_among, unit_rows
 from w2vcli.vectors.spelling.stems import Cuts, Kin, StemIndex, cuts_of
 
 EXAMPLE_WORDS = 2**15  # rules are learnt from the most frequent words, whose vectors are good
@@ -23,7 +23,7 @@ class Rules:
 
     def __init__(self, spellings: Sequence[str], matrix: np.ndarray, only: Cuts | None = None):
         cuts = cuts_of(spellings[:EXAMPLE_WORDS], LONGEST_AFFIX)
-        asked = cuts.at(np.flatnonzero(_is_among(cuts.affix, only.affix))) if only else cuts
+        asked = cuts.at(np.flatnonzero(is_among(cuts.affix, only.affix))) if only else cuts
         pairs = StemIndex(cuts).relatives(asked)
         names, counts = np.unique(pairs.rule, return_counts=True)
         self._names = np.append(names[counts > 2], _LAST_HASH)  # the last is any other
@@ -42,12 +42,6 @@ class Rules:
         """Where each pair's rule is in `closeness`, which is the mean cosine of its examples."""
         places = np.searchsorted(self._names, pairs.rule)
         return np.where(self._names[places] == pairs.rule, places, len(self._names) - 1)
-
-
-def _is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """np.isin, but faster when few are wanted."""
-    wanted = np.append(np.sort(wanted), _LAST_HASH)
-    return wanted[np.searchsorted(wanted, values)] == values
 
 
 def cosines(units: np.ndarray, pairs: Kin) -> np.ndarray:
@@ -70,8 +64,7 @@ def weighted_sums(
         alike = np.flatnonzero(counts == count)
         step = _NUMBERS_AT_ONCE // (count * matrix.shape[1]) + 1
         for start in range(0, len(alike), step):
-            places = starts[alike[start : start + step], None] + np.arange(count)
-            sums[alike[start : start + step]] = (weights[places][:, None] @ matrix[rows[places]])[
-                :, 0
-            ]
+            some = alike[start : start + step]
+            places = starts[some, None] + np.arange(count)
+            sums[some] = (weights[places][:, None] @ matrix[rows[places]])[:, 0]
     return sums

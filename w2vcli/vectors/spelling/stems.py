@@ -71,14 +71,10 @@ def cuts_of(spellings: Sequence[str], longest_affix: int = MOST_LETTERS) -> Cuts
         Cuts(word, head, tail, head_length, tail_length, letters, no),
         Cuts(word, ~tail * _OTHER_BASE, ~head, tail_length, head_length, np.roll(letters, 1), yes),
     )
-    usable = (
-        cuts.at(
-            np.flatnonzero(
-                (cuts.stem_length >= SHORTEST_STEM) & (cuts.affix_length <= longest_affix)
-            )
-        )
-        for cuts in both
-    )
+    usable = []
+    for cuts in both:
+        fits = (cuts.stem_length >= SHORTEST_STEM) & (cuts.affix_length <= longest_affix)
+        usable.append(cuts.at(np.flatnonzero(fits)))
     return Cuts(*map(np.concatenate, zip(*usable, strict=True)))
 
 
