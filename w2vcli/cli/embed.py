@@ -11,9 +11,10 @@ from w2vcli.cli.options import source_options
 from w2vcli.cli.output import PATH, json_option, model_argument, print_json
 from w2vcli.config import Job
 from w2vcli.errors import SettingsError
+from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import open_model
 from w2vcli.store.formats.matrix import write_growing
-from w2vcli.store.names import check_outputs, files_read
+from w2vcli.store.names import files_read
 from w2vcli.system.machine import usable_cores
 from w2vcli.system.reading import STANDARD_STREAM, plain_suffix
 from w2vcli.system.writing import is_replaceable, writing

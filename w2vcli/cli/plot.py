@@ -4,8 +4,9 @@ import click
 
 from w2vcli.cli.output import PATH, json_option, model_argument, print_json, typed_word
 from w2vcli.errors import SettingsError
+from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import open_model
-from w2vcli.store.names import check_outputs, files_read
+from w2vcli.store.names import files_read
 from w2vcli.vectors.analysis.maps import word_map
 from w2vcli.vectors.embeddings import Vectors
 

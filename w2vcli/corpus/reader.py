@@ -18,8 +18,9 @@ from w2vcli.corpus.sources.state import Reading
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
+from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import Model
-from w2vcli.store.names import check_outputs, is_ours
+from w2vcli.store.names import is_ours
 from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
 from w2vcli.store.vocabulary import Vocabulary, read_word_list
 from w2vcli.system.machine import usable_cores

@@ -82,7 +82,7 @@ def write_npy(
     """An array as .npy, or else the blocks of one with the same shape and type."""
     write_npy_header(file, like.dtype, like.shape)
     for block in row_blocks(like) if blocks is None else blocks:
-        file.write(block.tobytes())
+        file.write(block.ravel().view(np.uint8).data)
 
 
 def write_npy_header(file: IO[bytes], dtype: np.dtype, shape: tuple[int, ...]) -> None:

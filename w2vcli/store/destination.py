@@ -1,4 +1,4 @@
-"""Where a model goes. One run holds it at a time, and replaces the model there all at once."""
+"""Where outputs may go. One run holds a model's folder at a time, and replaces it all at once."""
 
 import contextlib
 import os
@@ -15,6 +15,16 @@ from w2vcli.system.machine import size
 from w2vcli.system.reading import STANDARD_STREAM
 from w2vcli.system.swapping import finish_swap, is_mount_point, swap_files
 from w2vcli.system.writing import real_path, refuse_overwriting, refuse_read_only, write_errors
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Call this before writing anything: no output may replace an input, or a part of any model."""
+    outputs = list(outputs)
+    for output in outputs:
+        for path in (output, Path(os.path.realpath(output))):
+            if is_model(path.parent) and path in model_files(path.parent):
+                raise W2VError(f"{output} is part of a model: choose another output")
+    refuse_overwriting(outputs, inputs)
 
 
 class Destination:

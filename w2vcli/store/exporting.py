@@ -9,11 +9,12 @@ import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.arrays import checked_norms, reciprocals, row_blocks
-from w2vcli.store.destination import Destination
-from w2vcli.store.folder import Model, write_model
+from w2vcli.store.destination import Destination, check_outputs
+from w2vcli.store.folder import Model
 from w2vcli.store.formats import matrix, table, word2vec
-from w2vcli.store.names import check_outputs, files_read, word_list_path
+from w2vcli.store.names import files_read, word_list_path
 from w2vcli.store.publishing import check_kind, published
+from w2vcli.store.saving import write_model
 from w2vcli.system.reading import plain_suffix
 from w2vcli.system.writing import is_replaceable, writing
 from w2vcli.word2vec.train import LOSSES

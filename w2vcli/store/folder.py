@@ -1,10 +1,8 @@
-"""The model folder: how it is written and opened. docs/files.md describes its files."""
+"""The model folder: how it is opened. saving.py writes it, and docs/files.md describes its files."""
 
 import codecs
 import json
 import stat
-import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,13 +12,11 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store import damage
-from w2vcli.store.arrays import checked_norms, write_npy
+from w2vcli.store.arrays import checked_norms
 from w2vcli.store.damage import Damage
 from w2vcli.store.names import model_path
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.system.writing import synced
-from w2vcli.version import __version__
 
 FORMAT = 2
 
@@ -61,42 +57,6 @@ class Model:
         if self.encoded_tokenization is None:
             raise Damage(self.path, "vocab.txt.json is missing")
         return Tokenization.decode(self.encoded_tokenization, self.path / "vocab.txt.json")
-
-
-def write_model(
-    folder: Path,
-    vocabulary: Vocabulary,
-    tokenization: Tokenization | None,
-    vectors: tuple[np.ndarray, Iterable[np.ndarray]],
-    record: dict[str, Any],
-    trained: dict[str, np.ndarray],
-) -> None:
-    """Fill an empty folder. `vectors` is an array of the embeddings' shape, and their blocks."""
-    like, blocks = vectors
-    with synced(folder / "vectors.npy") as file:
-        write_npy(file, like, blocks)
-    for name, array in trained.items():
-        with synced(folder / f"{name}.npy") as file:
-            write_npy(file, array)
-    head = {
-        "w2vcli": "model",
-        "format": FORMAT,
-        "release": __version__,
-        "words": len(like),
-        "dim": like.shape[1],
-        "tokenizer": tokenization and tokenization.tokenizer,
-        "vocabulary_crc32": zlib.crc32(vocabulary.text),
-        "trained": list(trained),
-    }
-    texts = {
-        "vocab.txt": vocabulary.text,
-        "model.json": json.dumps(head | record, indent=1).encode(),
-    }
-    if tokenization:
-        texts["vocab.txt.json"] = tokenization.encode()
-    for name, text in texts.items():
-        with synced(folder / name) as file:
-            file.write(text)
 
 
 def open_model(path: Path) -> Model:

@@ -6,9 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from w2vcli.errors import W2VError
 from w2vcli.system.reading import COMPRESSED_SUFFIXES, plain_suffix
-from w2vcli.system.writing import refuse_overwriting
 
 WORD_LIST_SUFFIXES = {".npy": ".words.txt", ".tsv": ".labels.tsv"}  # beside a bare matrix
 
@@ -67,13 +65,3 @@ def files_read(model: Path) -> list[Path]:
     if os.path.isdir(model := model_path(model)):
         return model_files(model)
     return [model, *filter(None, [word_list_beside(model)])]
-
-
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    """Call this before writing anything: no output may replace an input, or a part of any model."""
-    outputs = list(outputs)
-    for output in outputs:
-        for path in (output, Path(os.path.realpath(output))):
-            if is_model(path.parent) and path in model_files(path.parent):
-                raise W2VError(f"{output} is part of a model: choose another output")
-    refuse_overwriting(outputs, inputs)

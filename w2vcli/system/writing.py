@@ -3,9 +3,13 @@
 import contextlib
 import errno
 import os
+import shutil
 import stat
 import sys
+import tempfile
+import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +17,7 @@ from w2vcli.errors import W2VError
 from w2vcli.system.reading import COMPRESSED_SUFFIXES, STANDARD_STREAM
 
 _STDIN, _STDOUT = 0, 1
+_SECONDS_BETWEEN_SYNCS = 0.05
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
@@ -90,8 +95,6 @@ def scratch_place(near: Path | None) -> tuple[Path, str]:
 
     It is TMPDIR if that is set, else `near` the output, as /tmp is often memory.
     """
-    import tempfile  # late, like shutil below, as every query imports this module
-
     folder = Path(os.environ.get("TMPDIR") or near or tempfile.gettempdir())
     return folder, f"a scratch file in {folder} (set TMPDIR to put it elsewhere)"
 
@@ -101,8 +104,6 @@ def scratch_file(
     near: Path | None, chunks: Iterable[bytes | memoryview] = ()
 ) -> Iterator[IO[bytes]]:
     """A nameless file that holds these chunks. It cannot outlive the process."""
-    import tempfile
-
     folder, what = scratch_place(near)
     with write_errors(what):
         file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
@@ -120,9 +121,24 @@ def scratch_file(
 
 @contextlib.contextmanager
 def synced(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that is on the disk when the block ends."""
+    """A new file that is on the disk when the block ends.
+
+    Left alone, the system would hold gigabytes back until then. So a thread keeps the disk busy.
+    """
+    finished = threading.Event()
+
+    def keep_syncing() -> None:
+        while not finished.wait(_SECONDS_BETWEEN_SYNCS):
+            os.fsync(file.fileno())
+
     with open(path, "wb") as file:
-        yield file
+        with ThreadPoolExecutor(1) as pool:
+            syncing = pool.submit(keep_syncing)
+            try:
+                yield file
+            finally:
+                finished.set()
+        syncing.result()  # a failed write is reported to only one fsync
         file.flush()
         os.fsync(file.fileno())
 
@@ -166,8 +182,6 @@ def _replace(old: Path, new: Path) -> None:
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise
-        import shutil
-
         shutil.copyfile(new, old)  # a file that is mounted into a container can only be refilled
 
 

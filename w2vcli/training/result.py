@@ -11,8 +11,9 @@ from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.store.arrays import row_blocks
 from w2vcli.store.destination import Destination
-from w2vcli.store.folder import Model, open_model, write_model
+from w2vcli.store.folder import Model, open_model
 from w2vcli.store.publishing import published
+from w2vcli.store.saving import write_model
 from w2vcli.vectors.spelling.blending import blended
 
 
@@ -42,9 +43,10 @@ class Result:
         return open_model(destination.folder)
 
     def _vectors(self) -> Iterator[np.ndarray]:
+        """Nothing is worked out until the first block is wanted, when the saving has begun."""
         vocabulary = self.corpus.vocabulary
         blocks = published(self.trained, self.settings.vectors, vocabulary.counts)
-        if not self.settings.subwords:
-            return blocks
-        matrix = np.concatenate(list(blocks))
-        return row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))
+        if self.settings.subwords:
+            matrix = np.concatenate(list(blocks))
+            blocks = row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))
+        yield from blocks
