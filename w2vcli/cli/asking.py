@@ -4,18 +4,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import click
-
 from w2vcli.cli.output import print_message
 from w2vcli.errors import UnknownWordError, W2VError
 from w2vcli.system.reading import read_line_blocks
 from w2vcli.vectors.embeddings import Guess, Term, Vectors
+from w2vcli.vectors.expressions import Sum
+from w2vcli.vectors.search import Query
 
 _FAILURES_WITH_SUGGESTIONS = 5  # looking for close spellings is slow
-
-guess_option = click.option(
-    "--guess", is_flag=True, help="Guess an unknown word's vector from its spelling."
-)
 
 
 class Asking:
@@ -34,6 +30,9 @@ class Asking:
 
     def term(self, word: str) -> Term:
         return self._guesses[word].vector if word in self._guesses else word
+
+    def query(self, asked: Sum) -> Query:
+        return self.vectors.query(map(self.term, asked.added), map(self.term, asked.taken))
 
     def guessed(self, words: Iterable[str]) -> dict[str, dict[str, list[str]]]:
         """What --guess adds to a JSON answer about these words."""

@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from w2vcli import load
-from w2vcli.cli.output import COUNT, json_option, model_argument, print_json, print_rows
+from w2vcli.cli.arguments import COUNT, json_option, model_argument
+from w2vcli.cli.output import print_json, print_rows
 
 
 @click.command("cluster")

@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from w2vcli import load
-from w2vcli.cli.messages import quiet_option
-from w2vcli.cli.output import COUNT, PATH, json_option, print_json, print_rows, typed_word
+from w2vcli.cli.arguments import COUNT, PATH, json_option, quiet_option, typed_word
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.vectors.analysis.comparison import COMMON_WORDS, NEIGHBOURS, STANDS_OUT, Comparison
 
 _NEIGHBOURS_SHOWN = 5

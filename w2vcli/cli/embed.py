@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from w2vcli.cli.arguments import PATH, json_option, model_argument, quiet_option
 from w2vcli.cli.bars import ShownProgress
-from w2vcli.cli.messages import quiet_option
 from w2vcli.cli.options import source_options
-from w2vcli.cli.output import PATH, json_option, model_argument, print_json
+from w2vcli.cli.output import print_json
 from w2vcli.config import Job
 from w2vcli.errors import SettingsError
 from w2vcli.store.destination import check_outputs

@@ -3,12 +3,14 @@ from typing import Any
 
 import click
 
-from w2vcli.cli.asking import guess_option, report_guesses
-from w2vcli.cli.output import COUNT, PATH, json_option, model_argument, print_json, print_rows
+from w2vcli.cli.arguments import COUNT, PATH, guess_option, json_option, model_argument
+from w2vcli.cli.asking import report_guesses
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.errors import W2VError
 from w2vcli.store.folder import open_model
+from w2vcli.vectors.coverage import DEFAULT_LIMIT
 from w2vcli.vectors.embeddings import Vectors
-from w2vcli.vectors.evaluation import DEFAULT_LIMIT, Evaluator
+from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.questions import read_questions
 
 _MEASURES = ("3cosadd", "3cosmul", "spearman", "pearson")

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from w2vcli.cli.messages import quiet_option
-from w2vcli.cli.output import COUNT, PATH, json_option, model_argument, print_json
+from w2vcli.cli.arguments import COUNT, PATH, json_option, model_argument, quiet_option
+from w2vcli.cli.output import print_json
 from w2vcli.errors import SettingsError
 from w2vcli.store.exporting import FORMATS, choose_format, export, select
 from w2vcli.store.folder import open_model

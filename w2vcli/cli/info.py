@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from w2vcli.cli.output import json_option, model_argument, print_json, print_rows
+from w2vcli.cli.arguments import json_option, model_argument
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.store.folder import open_model
 from w2vcli.store.names import files_read
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from w2vcli.cli.messages import quiet_option
-from w2vcli.cli.output import PATH, json_option
+from w2vcli.cli.arguments import PATH, json_option, quiet_option
 from w2vcli.config import OPTIONS, Job, ReadingSettings, Settings, preset_names
 from w2vcli.errors import SettingsError
 

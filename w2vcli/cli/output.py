@@ -1,37 +1,14 @@
 """Results on standard output: aligned on a terminal, tab-separated in a pipe, or JSON."""
 
-import errno
 import json
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 from w2vcli.errors import CONTROLS, DIRECTIONS, printable
-
-
-class _Path(click.Path):
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
-        try:
-            os.stat(value)
-        except OSError as error:
-            if error.errno == errno.ELOOP:  # which no command can read or write
-                raise
-        return super().convert(value, param, ctx)
-
-
-PATH = _Path(path_type=Path, allow_dash=True, readable=False)
-COUNT = click.IntRange(min=1)
-model_argument = click.argument("model", type=PATH)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def typed_word(argument: str) -> str:
-    """An argument as UTF-8, even where the locale left its bytes undecoded."""
-    return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def print_json(value: Any) -> None:

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from w2vcli.cli.output import PATH, json_option, model_argument, print_json, typed_word
+from w2vcli.cli.arguments import PATH, json_option, model_argument, typed_word
+from w2vcli.cli.output import print_json
 from w2vcli.errors import SettingsError
 from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import open_model

@@ -2,15 +2,8 @@ from pathlib import Path
 
 import click
 
-from w2vcli.cli.messages import quiet_option
-from w2vcli.cli.output import (
-    COUNT,
-    json_option,
-    model_argument,
-    print_json,
-    print_rows,
-    typed_word,
-)
+from w2vcli.cli.arguments import COUNT, json_option, model_argument, quiet_option, typed_word
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.store.folder import open_model
 from w2vcli.vectors.predict import predict
 

@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 from w2vcli import load
-from w2vcli.cli.asking import Asking, batches, guess_option
-from w2vcli.cli.output import PATH, json_option, model_argument, print_json, print_rows, typed_word
+from w2vcli.cli.arguments import PATH, guess_option, json_option, model_argument, typed_word
+from w2vcli.cli.asking import Asking, batches
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.vectors.sheets import PairReader
 

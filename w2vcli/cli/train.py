@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
+from w2vcli.cli.arguments import PATH
 from w2vcli.cli.bars import ShownProgress
 from w2vcli.cli.options import JobCommand, job_options, required_output
-from w2vcli.cli.output import PATH, print_json
+from w2vcli.cli.output import print_json
 from w2vcli.config import Job
 from w2vcli.errors import Interrupted
 

@@ -4,8 +4,9 @@ import click
 import numpy as np
 
 from w2vcli import load
-from w2vcli.cli.asking import Asking, guess_option
-from w2vcli.cli.output import json_option, model_argument, print_json, print_rows, typed_word
+from w2vcli.cli.arguments import guess_option, json_option, model_argument, typed_word
+from w2vcli.cli.asking import Asking
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.errors import UnknownWordError
 from w2vcli.store.formats.numbers import format_rows
 

@@ -26,7 +26,8 @@ from w2vcli.training.result import Result
 from w2vcli.training.saved_run import Fingerprints, SavedRun
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.warm_start import WarmStart
-from w2vcli.vectors.evaluation import Evaluator, check_coverage
+from w2vcli.vectors.coverage import check_coverage
+from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
 from w2vcli.word2vec import parameters, refinements
 from w2vcli.word2vec.train import make_loss

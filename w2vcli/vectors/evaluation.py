@@ -1,8 +1,5 @@
 """Scoring vectors as gensim does, which leaves out the questions that have an unknown word."""
 
-import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,74 +8,12 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import checked_norms, unit_rows
 from w2vcli.store.folder import Model
-from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.system.threads import in_threads
+from w2vcli.vectors.analogies import solve
+from w2vcli.vectors.coverage import DEFAULT_LIMIT, Spellings
 from w2vcli.vectors.questions import Analogies, Pairs
 
 # From some words to those that could be guessed, each with its vector and its sources.
 Guessing = Callable[[Iterable[str]], Mapping[str, tuple[np.ndarray, list[str]]]]
-
-DEFAULT_LIMIT = 300_000
-# For 3CosAdd and 3CosMul: how to take in a cosine, how to take one out, the worst one, and epsilon.
-_METHODS = [(np.add, np.subtract, -np.inf, 0.0), (np.multiply, np.divide, 0.0, 1e-6)]
-_PART_OF_SPEECH = re.compile(r"(?<=.)-[nvjar]$")  # as in the MEN data set's `sun-n`
-
-
-class _Spellings:
-    """Finds a question's word among the first `limit`: as written, or else in another case."""
-
-    def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
-        self._vocabulary, self._head = vocabulary, vocabulary.head(limit)
-        self._rows: dict[str, int] = {}
-        keys = _key("\n".join(self._head.words)).split("\n")
-        # For each row, the most frequent one that is the same word but for its case.
-        self.first = np.array([self._rows.setdefault(key, row) for row, key in enumerate(keys)])
-
-    def row(self, word: str) -> int:
-        for spelling in (word, "_".join(word.split())):
-            if (row := self._head.row(spelling)) is not None:
-                return row
-        return self._rows.get(_key(word), -1)
-
-    def words_of(self, test: Analogies | Pairs) -> list[list[str]]:
-        if isinstance(test, Analogies):
-            questions = [question[1:] for question in test.questions]
-        else:
-            questions = [list(pair[:2]) for pair in test.pairs]
-        words = {word for question in questions for word in question}
-        if all(map(_PART_OF_SPEECH.search, words)):
-            plain = {word: word if self.row(word) >= 0 else word[:-2] for word in words}
-            return [[plain[word] for word in question] for question in questions]
-        return questions
-
-    def rows_of(self, questions: list[list[str]]) -> np.ndarray:
-        """-1 stands for an unknown word."""
-        rows = {word: self.row(word) for word in {word for q in questions for word in q}}
-        return np.array([[rows[word] for word in question] for question in questions])
-
-    def nothing_covered(self, test: Analogies | Pairs, unknown: Iterable[str]) -> W2VError:
-        unknown = list(dict.fromkeys(unknown))
-        reason = f"it lacks {', '.join(map(repr, unknown[:3]))}"
-        reason += f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
-        if cut_off := next((word for word in unknown if word in self._vocabulary), None):
-            reason = f"{cut_off!r} is not in the top {len(self._head):,}; raise --limit"
-        return W2VError(f"the vocabulary covers no question in {test.path}: {reason}")
-
-
-def check_coverage(vocabulary: Vocabulary, tests: Iterable[Analogies | Pairs]) -> None:
-    """Refuse a file that could give no score, before there are vectors to score."""
-    for test in tests:
-        spellings = _Spellings(vocabulary, DEFAULT_LIMIT)
-        words = spellings.words_of(test)
-        _covered(test, spellings, words, spellings.rows_of(words))
-
-
-def _covered(
-    test: Analogies | Pairs, spellings: _Spellings, words: list[list[str]], rows: np.ndarray
-) -> np.ndarray:
-    if not (covered := (rows >= 0).all(axis=1)).any():
-        raise spellings.nothing_covered(test, (words[q][n] for q, n in np.argwhere(rows < 0)))
-    return np.asarray(covered)
 
 
 class Evaluator:
@@ -91,7 +26,7 @@ class Evaluator:
             raise W2VError(f"limit must be 1 or more, not {limit}")
         self._matrix = model.matrix[:limit]
         checked_norms(self._matrix, model.vocabulary.word)
-        self._spellings = _Spellings(model.vocabulary, limit)
+        self._spellings = Spellings(model.vocabulary, limit)
         self._guessing = guess
         self._guessed = self._matrix[:0]  # the rows that follow those of the matrix
 
@@ -99,7 +34,7 @@ class Evaluator:
         words = self._spellings.words_of(test)
         rows = self._spellings.rows_of(words)
         guessed = {"guessed": self._guess(self._guessing, words, rows)} if self._guessing else {}
-        covered = _covered(test, self._spellings, words, rows)
+        covered = self._spellings.covered(test, words, rows)
         if isinstance(test, Analogies):
             scores = self._analogies(test, rows, covered)
         else:
@@ -153,50 +88,10 @@ class Evaluator:
         return {"kind": "analogies", **totals(np.ones(len(rows), bool)), "sections": sections}
 
     def _solve(self, questions: np.ndarray) -> np.ndarray:
-        """The best row x for each (a, b, c), by 3CosAdd and by 3CosMul.
-
-        Both need only each question word's cosine with x, and the questions share few words:
-        cos(x, b) - cos(x, a) + cos(x, c), and the like with * and / on cosines moved to 0..1.
-        """
         words, asked = np.unique(questions, return_inverse=True)
-        asked = asked.reshape(-1, 3)
-        groups = defaultdict(list)
-        for index, (a, b, _) in enumerate(asked.tolist()):
-            groups[a, b].append(index)
-        work = [(a, b, np.array(group), asked[group, 2]) for (a, b), group in groups.items()]
-        directions = self._units(words)
-        own_spellings = np.append(self._spellings.first, -1).take(words, mode="clip")
-        step = max(64, min(2**13, 2**23 // len(words)))
-
-        def best_in_block(start: int) -> tuple[np.ndarray, np.ndarray]:
-            cosines = directions @ unit_rows(self._matrix[start : start + step]).T
-            spellings = self._spellings.first[start : start + step]
-            columns = np.flatnonzero(np.isin(spellings, own_spellings))
-            word, place = np.nonzero(own_spellings[:, None] == spellings[columns])
-            own = word, columns[place]  # never an answer
-            best, found = np.empty((2, len(asked))), np.empty((2, len(asked)), int)
-            for method, (combine, remove, worst, epsilon) in enumerate(_METHODS):
-                if method:
-                    np.add(np.multiply(cosines, 0.5, out=cosines), 0.5, out=cosines)
-                cosines[own] = worst
-                for a, b, group, cs in work:
-                    against = cosines[a] + epsilon
-                    against[own[1][own[0] == a]] = np.inf
-                    scores = cosines.take(cs, axis=0)
-                    combine(scores, remove(cosines[b], against), out=scores)
-                    found[method, group] = column = scores.argmax(axis=1)
-                    best[method, group] = scores[np.arange(len(cs)), column]
-            return best, start + found
-
-        results = in_threads(best_in_block, range(0, len(self._matrix), step))
-        best, found = map(np.array, zip(*results, strict=True))
-        return np.take_along_axis(found, best.argmax(axis=0, keepdims=True), axis=0)[0]
-
-
-def _key(text: str) -> str:
-    """In lower case, as upper case would make one word of maße and masse."""
-    lowered = unicodedata.normalize("NFKC", text).lower().replace("i\u0307", "i")
-    return lowered.replace("\u2019", "'").replace(" ", "_")
+        names = self._spellings.first
+        asked_names = np.append(names, -1).take(words, mode="clip")  # a guessed word has none
+        return solve(self._matrix, names, asked.reshape(-1, 3), self._units(words), asked_names)
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
