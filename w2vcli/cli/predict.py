@@ -6,6 +6,7 @@ from w2vcli.cli.arguments import COUNT, json_option, model_argument, quiet_optio
 from w2vcli.cli.output import print_json, print_rows
 from w2vcli.store.folder import open_model
 from w2vcli.vectors.predict import predict
+from w2vcli.vectors.ranking import highest
 
 
 @click.command("predict")
@@ -25,7 +26,7 @@ def command(model: Path, text: tuple[str, ...], n: int, as_json: bool) -> None:
     """
     opened = open_model(model)
     probabilities = predict(opened, " ".join(text))
-    best = (-probabilities).argsort(kind="stable")[:n]
+    best = highest(probabilities, n)
     ranked = [(opened.vocabulary.word(row), float(probabilities[row])) for row in best]
     if as_json:
         estimate = opened.settings["loss"] == "negative"  # from draws of noise

@@ -33,15 +33,19 @@ class Model:
     matrix: np.ndarray
     tokenizer: str | None = None
     record: dict[str, Any] = field(default_factory=dict)  # model.json
-    unchecked: dict[str, np.ndarray] = field(default_factory=dict)  # use `trained`
+    unchecked: dict[str, np.ndarray] = field(default_factory=dict)  # use `trained`, or `check`
     encoded_tokenization: bytes | None = None  # use `tokenization`
 
     @cached_property
     def trained(self) -> dict[str, np.ndarray]:
         """The trained parameters, by name."""
-        for name, array in self.unchecked.items():
-            damage.check_parameter(self.path, name, array)
+        self.check(*self.unchecked)
         return self.unchecked
+
+    def check(self, *names: str) -> None:
+        """Refuse a damaged parameter, among those of these that the model has."""
+        for name in filter(self.unchecked.__contains__, names):
+            damage.check_parameter(self.path, name, self.unchecked[name])
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class Vocabulary:
         return row if self.word(row) == word else self._rows.get(word)
 
     def words_at(self, rows: np.ndarray) -> list[str]:
-        word = self.word if len(rows) < 1000 else self.words.__getitem__
+        word = self.word if len(rows) < len(self) / 4 else self.words.__getitem__
         return list(map(word, rows.tolist()))
 
     @cached_property

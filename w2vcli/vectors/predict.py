@@ -20,17 +20,22 @@ _BLANK = re.compile(r"(?<!\w)_+(?!\w)")
 
 def predict(model: Model, text: str) -> np.ndarray:
     """The probability of each vocabulary word in the blank, or in the context of a lone word."""
-    if not model.trained:
+    if not model.unchecked:
         raise W2VError(
             f"{model.path} holds only vectors: predict needs a model that w2vcli trained"
         )
-    settings, counts, trained = model.settings, model.vocabulary.counts, model.trained
+    settings, counts, trained = model.settings, model.vocabulary.counts, model.unchecked
+    model.check("tree")
     loss = make_loss(
         settings["loss"], counts, settings["negative"], settings["ns_exponent"], trained.get("tree")
     )
     rows, offsets = _context(model, text)
-    hidden = (trained["input"][rows] * position_weights(trained, np.array(offsets))).mean(axis=0)
-    probabilities = loss.probabilities((trained["output"] @ hidden).astype(np.float64))
+    weights = position_weights(trained, np.array(offsets))
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores = trained["output"] @ (trained["input"][rows] * weights).mean(axis=0)
+    if not np.isfinite(scores).all():  # only then is it worth reading all of both matrices
+        model.check(*trained)
+    probabilities = loss.probabilities(scores.astype(np.float64))
     probabilities /= keep_probabilities(counts, settings["sample"])  # training saw fewer of them
     return np.asarray(probabilities / probabilities.sum())
 
