@@ -4,7 +4,7 @@ from gensim.models import KeyedVectors
 from helpers import random_vectors, write
 
 from w2vcli import Vectors, W2VError
-from w2vcli.vectors.evaluation import check_coverage
+from w2vcli.vectors.coverage import check_coverage
 from w2vcli.vectors.questions import read_questions
 
 

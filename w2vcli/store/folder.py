@@ -1,4 +1,4 @@
-"""The model folder: how it is opened. saving.py writes it, and docs/files.md describes its files."""
+"""Opening a model. saving.py writes its folder, and docs/files.md describes the files."""
 
 import codecs
 import json
