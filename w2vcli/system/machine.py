@@ -6,8 +6,6 @@ import resource
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
 from w2vcli.errors import W2VError
 
 CGROUPS = Path("/sys/fs/cgroup")
@@ -30,6 +28,8 @@ def usable_cores() -> int:
 
 def free_memory() -> int:
     """Bytes that this process can still allocate without being killed."""
+    import psutil  # late, as a query needs only the cores
+
     used = psutil.Process().memory_info()
     anonymous = used.rss - getattr(used, "shared", 0)  # mapped files can always be evicted
     free = [psutil.virtual_memory().available]

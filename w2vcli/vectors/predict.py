@@ -30,9 +30,10 @@ def predict(model: Model, text: str) -> np.ndarray:
         settings["loss"], counts, settings["negative"], settings["ns_exponent"], trained.get("tree")
     )
     rows, offsets = _context(model, text)
-    weights = position_weights(trained, np.array(offsets))
     with np.errstate(over="ignore", invalid="ignore"):
-        scores = trained["output"] @ (trained["input"][rows] * weights).mean(axis=0)
+        weighted = trained["input"][rows] * position_weights(trained, np.array(offsets))
+        # With float64, NumPy would convert the whole output matrix.
+        scores = trained["output"] @ weighted.mean(axis=0, dtype=np.float32)
     if not np.isfinite(scores).all():  # only then is it worth reading all of both matrices
         model.check(*trained)
     probabilities = loss.probabilities(scores.astype(np.float64))
