@@ -10,6 +10,7 @@ from w2vcli.errors import W2VError
 NO_LENGTH = 1e-30  # a shorter vector counts as zeros
 _NUMBERS_FOR_ONE_THREAD = 2**25
 _NUMBERS_IN_THE_CACHE = 2**20
+_BLOCKS_IN_A_SHARE = 16
 
 
 def row_slices(matrix: np.ndarray, numbers: int = 2**17) -> Iterator[slice]:
@@ -21,30 +22,46 @@ def row_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
     return (np.ascontiguousarray(matrix[rows]) for rows in row_slices(matrix))
 
 
-def by_blocks(measure: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray) -> np.ndarray:
-    """`measure(matrix)`, whose last axis has a number for each row. The cores share a large one."""
-    if matrix.size <= _NUMBERS_FOR_ONE_THREAD:
-        return measure(matrix)
-    from w2vcli.system.threads import in_threads  # late, as a small query should not wait for it
-
-    blocks = (matrix[rows] for rows in row_slices(matrix, _NUMBERS_IN_THE_CACHE))
-    return np.concatenate(in_threads(measure, blocks), axis=-1)
-
-
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Each row's length. It is not finite if one of the row's values is not."""
-    return by_blocks(_row_norms, matrix)
+    return norms_and_products(matrix)[0]
 
 
-def _row_norms(matrix: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore", invalid="ignore"):
-        norms = np.sqrt(np.vecdot(matrix, matrix), dtype=np.float32)
-        # Few rows are so short or so long that their squares need float64.
-        extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
-        for start in range(0, len(extreme), 1000):
-            rows = extreme[start : start + 1000]
+def norms_and_products(matrix: np.ndarray, *directions: np.ndarray) -> np.ndarray:
+    """The rows' lengths, and then their products with each direction.
+
+    Reading a large matrix takes most of the time. So the cores share it, and each block serves
+    every purpose while it is in the cache.
+    """
+    found = np.empty((1 + len(directions), len(matrix)), np.float32)
+
+    def measure(blocks: Iterable[slice]) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            for rows in blocks:
+                np.vecdot(block := matrix[rows], block, out=found[0, rows])
+                for place, direction in enumerate(directions, 1):
+                    np.matmul(block, direction, out=found[place, rows])
+
+    if matrix.size <= _NUMBERS_FOR_ONE_THREAD:
+        measure([slice(None)])
+    else:
+        from w2vcli.system.threads import in_threads  # late, as small models need not wait for it
+
+        blocks = list(row_slices(matrix, _NUMBERS_IN_THE_CACHE))
+        starts = range(0, len(blocks), _BLOCKS_IN_A_SHARE)
+        in_threads(measure, [blocks[start : start + _BLOCKS_IN_A_SHARE] for start in starts])
+    _take_roots(found[0], matrix)
+    return found
+
+
+def _take_roots(squares: np.ndarray, matrix: np.ndarray) -> None:
+    norms = np.sqrt(squares, out=squares)
+    # Few rows are so short or so long that their squares need float64.
+    extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
+    for start in range(0, len(extreme), 1000):
+        rows = extreme[start : start + 1000]
+        with np.errstate(over="ignore"):
             norms[rows] = np.linalg.norm(matrix[rows].astype(np.float64), axis=1)
-    return norms
 
 
 def checked_norms(matrix: np.ndarray, word: Callable[[int], str]) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The vocabulary and its file: `word count` on each line, where line i is row i."""
 
+import bisect
+import itertools
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -7,29 +9,47 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import read_lines
+from w2vcli.system.reading import count_lines, read_lines
+
+_PAGE_BYTES = 2**14
 
 
 class Vocabulary:
-    """Kept as the bytes of its file, so that one query never builds a million strings."""
+    """Kept as the bytes of its file, so that one query never builds a million strings.
+
+    The text is cut into pages of whole lines, and a page's words are made when one is wanted.
+    """
 
     def __init__(self, text: bytes) -> None:
         self.text = text
         self._searches = 0
+        self._page_starts, self._page_rows = [0], [0]  # and at the end, the totals
+        while (start := self._page_starts[-1]) < len(text):
+            end = text.find(b"\n", start + _PAGE_BYTES) + 1 or len(text)
+            self._page_starts.append(end)
+            self._page_rows.append(self._page_rows[-1] + count_lines(text[start:end]))
+        self._page_words: dict[int, list[str]] = {}
 
     @classmethod
     def of(cls, words: Iterable[str], counts: Iterable[int]) -> "Vocabulary":
         return cls("".join(f"{w} {n}\n" for w, n in zip(words, counts, strict=True)).encode())
 
     def __len__(self) -> int:
-        return len(self._line_ends)
+        return self._page_rows[-1]
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self.row(word) is not None
 
     def word(self, row: int) -> str:
-        start = self._line_ends[row - 1] + 1 if row else 0
-        return self.text[start : self._line_ends[row]].rpartition(b" ")[0].decode(errors="replace")
+        page = bisect.bisect(self._page_rows, row) - 1
+        return self._words_on(page)[row - self._page_rows[page]]
+
+    def _words_on(self, page: int) -> list[str]:
+        if page not in self._page_words:
+            text = self.text[self._page_starts[page] : self._page_starts[page + 1]]
+            lines = text.decode(errors="replace").split("\n")[:-1]
+            self._page_words[page] = [line.rpartition(" ")[0] for line in lines]
+        return self._page_words[page]
 
     def row(self, word: str) -> int | None:
         self._searches += 1
@@ -39,7 +59,8 @@ class Vocabulary:
         at = 0 if self.text.startswith(line) else self.text.find(b"\n" + line) + 1 or None
         if at is None:
             return None
-        row = int(np.searchsorted(self._line_ends, at))
+        page = bisect.bisect(self._page_starts, at) - 1
+        row = self._page_rows[page] + self.text.count(b"\n", self._page_starts[page], at)
         return row if self.word(row) == word else self._rows.get(word)
 
     def words_at(self, rows: np.ndarray) -> list[str]:
@@ -48,8 +69,8 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> list[str]:
-        lines = self.text.decode(errors="replace").split("\n")[:-1]
-        return [line.rpartition(" ")[0] for line in lines]
+        pages = map(self._words_on, range(len(self._page_starts) - 1))
+        return list(itertools.chain.from_iterable(pages))
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -83,7 +104,7 @@ class Vocabulary:
         return {word: row for row, word in enumerate(self.words)}
 
     def head(self, size: int) -> "Vocabulary":
-        return Vocabulary(self.text[: self._line_ends[min(size, len(self)) - 1] + 1])
+        return Vocabulary(self.text[: self._line_ends[size - 1] + 1]) if size < len(self) else self
 
 
 def read_word_list(path: Path) -> list[str]:

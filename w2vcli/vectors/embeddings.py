@@ -128,6 +128,8 @@ class Vectors:
         """A word's row. Only case, Unicode form and spaces may differ: "New York" is new_york."""
         if (row := self.vocabulary.row(word)) is not None:
             return row
+        if word.isascii() and word.isalnum() and word == word.lower():
+            return None  # as for most unknown words, there is no other way to write it
         from w2vcli.corpus.spelling import stands_for  # late, as most queries never need it
 
         known = stands_for(word, self.tokenization, self.vocabulary)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.store.arrays import NO_LENGTH, by_blocks, is_among, refuse_damaged, row_norms, unit_rows
+from w2vcli.store.arrays import NO_LENGTH, norms_and_products, is_among, refuse_damaged, row_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.vectors.ranking import highest, nearest
 
@@ -61,14 +61,10 @@ class Searcher:
         return Answers(rows, cosines[rows], np.array([len(rows)]))
 
     def _cosines(self, direction: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        def measure(block: np.ndarray) -> np.ndarray:
-            with np.errstate(over="ignore", invalid="ignore"):  # `_keep` names the word
-                return np.stack([row_norms(block), block @ direction])
-
         if self._knows_norms(rows):
             norms, products = self._norms[: len(rows)], rows @ direction
-        else:  # reading the matrix takes most of the time, so one pass serves for both
-            norms, products = by_blocks(measure, rows)
+        else:
+            norms, products = norms_and_products(rows, direction)
             self._keep(norms)
         return products / np.maximum(norms, NO_LENGTH)
 
