@@ -16,6 +16,7 @@ from w2vcli.store.names import files_read, word_list_path
 from w2vcli.store.publishing import check_kind, published
 from w2vcli.store.saving import write_model
 from w2vcli.system.reading import plain_suffix
+from w2vcli.system.threads import one_ahead
 from w2vcli.system.writing import is_replaceable, writing
 from w2vcli.word2vec.train import LOSSES
 
@@ -78,11 +79,12 @@ def export(
             matrix.write(file, model.matrix, file_format)
         return [output, word_list]
     check_outputs([output], inputs)
+    if file_format == "csv":
+        pieces = table.encoded(words, model.matrix)
+    else:
+        pieces = word2vec.encoded(words, model.matrix, file_format)
     with writing(output) as file:
-        if file_format == "csv":
-            table.write(file, words, model.matrix)
-        else:
-            word2vec.write(file, words, model.matrix, file_format)
+        file.writelines(one_ahead(pieces))  # one core formats, and another compresses and writes
     return [output]
 
 

@@ -13,6 +13,7 @@ from typing import IO
 import numpy as np
 
 from w2vcli.errors import W2VError
+from w2vcli.store.arrays import row_norms, row_slices
 from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.formats.numbers import Block
 from w2vcli.store.names import word_list_beside
@@ -37,38 +38,74 @@ log = logging.getLogger(__name__)
 
 def read_vectors(path: Path) -> tuple[Vocabulary, np.ndarray]:
     """Nothing is allocated on a header's word: memory grows with the rows that are really there."""
-    rows: dict[str, None] = {}
-    numbers, seen, cut = bytearray(), 0, 0
-    for words, block in _blocks(path):
-        fresh = []
-        for word, finite in zip(words, np.all(np.isfinite(block), axis=1), strict=True):
-            seen += 1
-            try:
-                text = word.decode()
-            except UnicodeDecodeError as error:
-                if not _is_cut(error):
-                    raise W2VError(
-                        f"{path}, row {seen:,}: the word {word[:40]!r} is not UTF-8: "
-                        "convert the words to UTF-8"
-                    ) from None
-                text, cut = word.decode(errors="replace"), cut + 1
-            if not text or "\n" in text:
-                raise W2VError(f"{path}, row {seen:,}: the word is missing, or spans lines")
-            if not finite:
-                raise W2VError(f"{path}, row {seen:,}: {text!r} has a value that is not finite")
-            fresh.append(text not in rows)
-            rows[text] = None
-        numbers += np.ascontiguousarray(block[fresh]).data if any(fresh) else b""
-    if not rows:
-        raise W2VError(f"{path} holds no vectors")
-    if cut:
-        log.warning("%s: words cut inside their last letter, which reads as \ufffd: %s", path, cut)
-    if seen > len(rows):
+    rows = _Rows(path)
+    if word_list := word_list_beside(path):
+        words, vectors = matrix.read(path, word_list)
+        rows.add(words, vectors)
+    else:
+        numbers = bytearray()  # which grows in place, unlike an array
+        for words, block in _blocks(path):
+            rows.add(words, block)
+            numbers += np.ascontiguousarray(block, np.float32).data
+        if not rows.words:
+            raise W2VError(f"{path} holds no vectors")
+        vectors = np.frombuffer(numbers, np.float32).reshape(len(rows.words), -1)
+    if rows.cut:
         log.warning(
-            "%s: skipped %s repeated words, and kept the first of each", path, seen - len(rows)
+            "%s: words cut inside their last letter, which reads as \ufffd: %s", path, rows.cut
         )
-    vectors = np.frombuffer(numbers, np.float32).reshape(len(rows), -1)
-    return Vocabulary.of(rows, [0] * len(rows)), vectors
+    words, vectors = _without_repeats(rows.words, vectors)
+    if repeats := len(rows.words) - len(words):
+        log.warning("%s: skipped %s repeated words, and kept the first of each", path, repeats)
+    return Vocabulary(b" 0\n".join([*words, b""])), vectors
+
+
+class _Rows:
+    """Checks a file's rows as they come, and keeps their words, in UTF-8."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.words: list[bytes] = []
+        self.cut = 0  # words that had lost part of their last letter
+
+    def add(self, words: list[bytes], block: np.ndarray) -> None:
+        is_finite, listed = np.isfinite(row_norms(block)), b" ".join(words)
+        is_utf8 = listed.decode(errors="replace").encode() == listed
+        if is_finite.all() and all(words) and is_utf8 and b"\n" not in listed:
+            self.words += words
+            return
+        for word, finite in zip(words, is_finite, strict=True):
+            self.words.append(self._checked(word, finite).encode())
+
+    def _checked(self, word: bytes, is_finite: bool) -> str:
+        place = f"{self._path}, row {len(self.words) + 1:,}"
+        try:
+            text = word.decode()
+        except UnicodeDecodeError as error:
+            if not _is_cut(error):
+                raise W2VError(
+                    f"{place}: the word {word[:40]!r} is not UTF-8: convert the words to UTF-8"
+                ) from None
+            text = word.decode(errors="replace")
+            self.cut += 1
+        if not text or "\n" in text:
+            raise W2VError(f"{place}: the word is missing, or spans lines")
+        if not is_finite:
+            raise W2VError(f"{place}: {text!r} has a value that is not finite")
+        return text
+
+
+def _without_repeats(words: list[bytes], vectors: np.ndarray) -> Block:
+    """The first row of each word. They move up within `vectors`, which may be large."""
+    if len(set(words)) == len(words):
+        return words, vectors
+    first_rows: dict[bytes, int] = {}
+    for row, word in enumerate(words):
+        first_rows.setdefault(word, row)
+    kept = np.array(list(first_rows.values()))
+    for rows in row_slices(moved := vectors[: len(kept)]):
+        moved[rows] = vectors[kept[rows]]
+    return list(first_rows), moved
 
 
 def _is_cut(error: UnicodeDecodeError) -> bool:
@@ -79,9 +116,6 @@ def _is_cut(error: UnicodeDecodeError) -> bool:
 
 
 def _blocks(path: Path) -> Iterator[Block]:
-    if word_list := word_list_beside(path):
-        yield matrix.read(path, word_list)
-        return
     with _opened(path) as file:
         start = file.read(word2vec.MAX_ROW_BYTES).removeprefix(codecs.BOM_UTF8)
         if not word2vec.HEADER.match(start):

@@ -45,6 +45,8 @@ def single_threaded_blas() -> Iterator[None]:
 
 def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
     """BLAS's own threads would share only the products, and leave all else to one core."""
+    if len(parts := list(parts)) == 1:
+        return [work(parts[0])]
     with ThreadPoolExecutor(min(_MOST_THREADS, usable_cores())) as pool, single_threaded_blas():
         return list(pool.map(work, parts))
 

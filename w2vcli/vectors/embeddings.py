@@ -41,6 +41,12 @@ class Guess(NamedTuple):
     sources: list[str]  # the known words that weigh most in it, heaviest first
 
 
+class _Resolved(NamedTuple):
+    vector: np.ndarray  # in float64
+    square: float  # of its length
+    rows: list[int]  # its own, if it is a word
+
+
 class Vectors:
     """`vectors["king"]` is a word's vector, and `vectors.similar("king")` its nearest words."""
 
@@ -150,7 +156,7 @@ class Vectors:
 
     def vector(self, term: Term) -> np.ndarray:
         """A word's vector, or the given one, checked."""
-        return self._resolve(term)[0]
+        return self._resolve(term).vector.astype(np.float32)
 
     def guess(self, words: str | Iterable[str]) -> np.ndarray:
         """As `vectors[words]`, but an unknown word gets a vector from the words spelt like it."""
@@ -180,8 +186,9 @@ class Vectors:
 
     def similarity(self, first: Term, second: Term) -> float:
         """The cosine of two words or vectors. It is 0 if either is all zeros."""
-        a, b = (self.vector(term).astype(np.float64) for term in (first, second))
-        return min(1.0, max(-1.0, float(a @ b) / (math.sqrt((a @ a) * (b @ b)) or 1)))
+        a, b = self._resolve(first), self._resolve(second)
+        cosine = float(a.vector.dot(b.vector)) / (math.sqrt(a.square * b.square) or 1)
+        return min(1.0, max(-1.0, cosine))
 
     def similar(
         self, *words: Terms, minus: Terms = (), n: int = 10, limit: int | None = None
@@ -200,24 +207,24 @@ class Vectors:
             raise W2VError("name at least one word")
         direction, rows = np.zeros(self.dim), []
         for sign, term in terms:
-            vector, own_rows = self._resolve(term)
+            vector, square, own_rows = self._resolve(term)
             rows += own_rows
-            vector = vector.astype(np.float64)
-            direction += vector * (sign / (math.sqrt(vector @ vector) or 1))
-        if not (length := math.sqrt(direction @ direction)) > 1e-5:
+            direction += vector * (sign / (math.sqrt(square) or 1))
+        if not (length := math.sqrt(direction.dot(direction))) > 1e-5:
             raise W2VError(
                 "the query has no direction: its words cancel out, or their vectors are 0"
             )
         return Query((direction / length).astype(np.float32), rows)
 
-    def _resolve(self, term: Term) -> tuple[np.ndarray, list[int]]:
-        """A term's vector, and its row if it is a word."""
+    def _resolve(self, term: Term) -> _Resolved:
         if isinstance(term, str) or not np.ndim(term):
-            row = self.row(term)
-            if not np.isfinite(vector := self._model.matrix[row]).all():
-                checked_norms(self._model.matrix, self.vocabulary.word)
-            return vector, [row]
-        return checked_vector(term, self.dim), []
+            rows = [self.row(term)]
+            vector = self._model.matrix[rows[0]].astype(np.float64)
+        else:
+            vector, rows = checked_vector(term, self.dim).astype(np.float64), []
+        if not math.isfinite(square := float(vector.dot(vector))):
+            checked_norms(self._model.matrix, self.vocabulary.word)  # which names the word
+        return _Resolved(vector, square, rows)
 
     def search(
         self, queries: Sequence[Query], n: int = 10, limit: int | None = None

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.store.arrays import NO_LENGTH, norms_and_products, is_among, refuse_damaged, row_norms, unit_rows
+from w2vcli.store.arrays import (
+    NO_LENGTH,
+    is_among,
+    norms_and_products,
+    refuse_damaged,
+    row_norms,
+    unit_rows,
+)
 from w2vcli.store.folder import Model
 from w2vcli.vectors.ranking import highest, nearest
 

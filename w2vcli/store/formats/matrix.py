@@ -10,8 +10,8 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
-from w2vcli.store.formats.numbers import Block, format_rows
-from w2vcli.system.reading import plain_suffix, read_lines, reading
+from w2vcli.store.formats.numbers import Block, format_rows, parse_plain_rows
+from w2vcli.system.reading import plain_suffix, read_line_blocks, read_lines, reading
 
 
 def write(file: IO[bytes], matrix: np.ndarray, file_format: str) -> None:
@@ -49,7 +49,7 @@ def read(path: Path, word_list: Path) -> Block:
         words = [line.partition("\t")[0] for line in words[1:]]  # several columns have a header
     try:
         with warnings.catch_warnings(action="ignore"):  # an overflow, or no rows: reported below
-            matrix = _load(path).astype(np.float32, casting="same_kind", copy=False)
+            matrix = _load(path)
     except (ValueError, EOFError, TypeError):
         raise W2VError(f"{path} is cut short, or is not a matrix of numbers") from None
     if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.size:
@@ -60,9 +60,20 @@ def read(path: Path, word_list: Path) -> Block:
 
 
 def _load(path: Path) -> np.ndarray:
-    if path.suffix == ".npy":
-        return np.lib.format.open_memmap(path, "r")
+    """The numbers, as a float32 matrix of our own."""
     if plain_suffix(path) == ".tsv":
-        return np.loadtxt(read_lines(path), ndmin=2)
-    with reading(path) as file:
-        return np.lib.format.read_array(io.BytesIO(file.read()))
+        blocks = map(_tsv_block, read_line_blocks(path))
+        return np.concatenate([block for block in blocks if block.size], dtype=np.float32)
+    stored: np.ndarray
+    if path.suffix == ".npy":
+        stored = np.asarray(np.lib.format.open_memmap(path, "r"))
+    else:
+        with reading(path) as file:
+            stored = np.lib.format.read_array(io.BytesIO(file.read()))
+    return stored.astype(np.float32, "C", casting="same_kind")
+
+
+def _tsv_block(lines: list[str]) -> np.ndarray:
+    rows = [line.encode().replace(b"\t", b" ") for line in lines]
+    block = parse_plain_rows(rows, rows[0].count(b" ") + 1)
+    return np.loadtxt(lines, ndmin=2) if block is None else block

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import struct
 
 import numpy as np
 import orjson
@@ -13,7 +14,16 @@ Block = tuple[list[bytes], np.ndarray]  # some words, and their vectors
 def format_rows(block: np.ndarray, separator: bytes) -> list[bytes]:
     """Each value has the fewest digits that read back as the same float32."""
     text = orjson.dumps(np.ascontiguousarray(block), option=orjson.OPT_SERIALIZE_NUMPY)
-    return [row[2:] for row in text.translate(bytes.maketrans(b",", separator)).split(b"]")[:-2]]
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]")).tolist()
+    text = _replaced(text, b",", separator)
+    # Each row starts three bytes after the last one's end, as in [[1,2],[3,4]].
+    return [text[last + 3 : end] for last, end in itertools.pairwise([-1, *ends[:-1]])]
+
+
+def _replaced(text: bytes, old: bytes, new: bytes) -> bytes:
+    """`text.replace` for one byte, but several times as fast where that byte is common."""
+    codes = np.frombuffer(text, np.uint8)
+    return (codes ^ (codes == ord(old)).view(np.uint8) * (ord(old) ^ ord(new))).tobytes()
 
 
 def parse_plain_rows(rows: list[bytes], dim: int) -> np.ndarray | None:
@@ -22,13 +32,14 @@ def parse_plain_rows(rows: list[bytes], dim: int) -> np.ndarray | None:
     if text.translate(None, b"0123456789+-.eE \n"):
         return None
     try:  # such rows are JSON but for the commas
-        lists = orjson.loads(b"[[%s]]" % text.replace(b" ", b",").replace(b"\n", b"],["))
+        lists = orjson.loads(b"[[%s]]" % _replaced(text, b" ", b",").replace(b"\n", b"],["))
     except ValueError:
         return None
     return as_block(lists, dim) if all(len(numbers) == dim for numbers in lists) else None
 
 
 def as_block(rows: list[list[float]], dim: int) -> np.ndarray:
-    flat = np.fromiter(itertools.chain.from_iterable(rows), np.float64, len(rows) * dim)
+    pack = struct.Struct(f"{dim}d").pack  # over twice as fast as NumPy's own conversion
+    flat = np.frombuffer(b"".join(itertools.starmap(pack, rows)))
     with np.errstate(over="ignore"):  # reported later, as not finite
         return flat.astype(np.float32).reshape(-1, dim)

@@ -7,7 +7,7 @@ import re
 import statistics
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,11 +37,11 @@ class _Layout(NamedTuple):
     is_ours: bool
 
 
-def write(file: IO[bytes], words: list[str], matrix: np.ndarray) -> None:
-    file.write(",".join(_header(matrix.shape[1])).encode() + b"\n")
+def encoded(words: list[str], matrix: np.ndarray) -> Iterator[bytes]:
+    yield ",".join(_header(matrix.shape[1])).encode() + b"\n"
     for part in row_slices(matrix):
         pairs = zip(map(_cell, words[part]), format_rows(matrix[part], b","), strict=True)
-        file.write(b"".join([b"%s,%s\n" % pair for pair in pairs]))
+        yield b"".join([b"%s,%s\n" % pair for pair in pairs])
 
 
 def _header(dim: int) -> list[str]:

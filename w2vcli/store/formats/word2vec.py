@@ -19,16 +19,17 @@ HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n?|\n|$)")
 _BLOCK_BYTES = 2**18
 
 
-def write(file: IO[bytes], words: list[str], matrix: np.ndarray, file_format: str) -> None:
+def encoded(words: list[str], matrix: np.ndarray, file_format: str) -> Iterator[bytes]:
     if file_format != "glove":
-        file.write(b"%d %d\n" % matrix.shape)
+        yield b"%d %d\n" % matrix.shape
     for part in row_slices(matrix):
         if file_format == "binary":
-            rows = [row.tobytes() for row in matrix[part].astype("<f4")]
+            block = np.ascontiguousarray(matrix[part], "<f4")
+            rows = block.view(f"V{block[0].nbytes}").ravel().tolist()  # each row as bytes
         else:
             rows = format_rows(matrix[part], b" ")
         pairs = zip(words[part], rows, strict=True)
-        file.write(b"".join([b"%s %s\n" % (word.encode(), row) for word, row in pairs]))
+        yield b"".join([b"%s %s\n" % (word.encode(), row) for word, row in pairs])
 
 
 def read(start: bytes, file: IO[bytes], path: Path) -> Iterator[Block]:
@@ -61,19 +62,23 @@ def _is_binary(start: bytes, dim: int) -> bool:
 
 
 def _binary_blocks(data: bytes, file: IO[bytes], path: Path, dim: int) -> Iterator[Block]:
+    # word2vec.c ends each vector with LF. The last choice takes what is not a whole row yet.
+    row = re.compile(rb"\n*+([^ ]*+) (.{%d})|(.+)" % (4 * dim), re.DOTALL)
     done = 0
     while True:
-        words, vectors, at = [], [], 0
-        while (space := data.find(b" ", at)) >= 0 and space + 1 + 4 * dim <= len(data):
-            words.append(data[at:space].lstrip(b"\n"))  # word2vec.c ends each vector with LF
-            if not words[-1] or b"\n" in words[-1]:
-                place = f"{path}, row {done + len(words):,}"
-                raise W2VError(f"{place}: no word starts here; are there {dim} dimensions?")
-            at = space + 1 + 4 * dim
-            vectors.append(data[space + 1 : at])
-        yield words, np.frombuffer(b"".join(vectors), "<f4").reshape(-1, dim)
-        done, data = done + len(words), data[at:]
-        if len(data) > MAX_ROW_BYTES or not (more := file.read(MAX_ROW_BYTES)):
+        rows = row.findall(data)
+        data = rows.pop()[2] if rows and rows[-1][2] else b""
+        words = [word for word, _, _ in rows]
+        if not all(words) or b"\n" in b"".join(words):
+            first = next(n for n, word in enumerate(words, done + 1) if not word or b"\n" in word)
+            raise W2VError(
+                f"{path}, row {first:,}: no word starts here; are there {dim} dimensions?"
+            )
+        if rows:
+            numbers = b"".join([vector for _, vector, _ in rows])
+            yield words, np.frombuffer(numbers, "<f4").reshape(-1, dim)
+        done += len(rows)
+        if len(data) > MAX_ROW_BYTES or not (more := file.read(_BLOCK_BYTES)):
             break
         data += more
     if data.strip():

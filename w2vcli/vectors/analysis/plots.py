@@ -82,29 +82,39 @@ def _move_apart(figure: Figure, axes: Any, labels: list[Any], points: np.ndarray
     renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
     axes.autoscale_view()
     axes.set_autoscale_on(False)
-    page, dots = figure.bbox.size, axes.transData.transform(points)
-    grid = np.stack(np.meshgrid(*(np.arange(0, side, 4) for side in page)), axis=-1).reshape(-1, 2)
+    page, dots = np.array(figure.bbox.size), axes.transData.transform(points)
     centres, halves = list(dots), [np.array([3.0, 3.0])] * len(dots)
     for label, dot in zip(labels, dots, strict=True):
         half = label.get_window_extent(renderer).size / 2 + 1.5
-        places = grid[((grid >= half) & (grid <= page - half)).all(axis=1)]
-        offsets = np.abs(places - dot)
-        gaps = np.hypot(*np.maximum(offsets - half, 0).T)
-        order = np.argsort(gaps + 0.1 * offsets.sum(axis=1))
-        for tried in np.array_split(order, len(order) // 500):
-            clash = np.abs(places[tried, None] - centres) < half + halves
-            if len(free := tried[~clash.all(axis=2).any(axis=1)]):
-                break
-        else:
-            raise W2VError("the labels do not fit on one map: name fewer words, or lower -n")
-        place = places[free[0]]
+        place, gap = _free_place(dot, half, page, np.array(centres), np.array(halves))
         centres.append(place)
         halves.append(half)
         to_data = axes.transData.inverted().transform
         label.set_position(to_data(place))
-        if gaps[free[0]] > 9:
+        if gap > 9:
             line = to_data([dot, np.clip(dot, place - half, place + half)])
             axes.plot(*line.T, color=label.get_color(), linewidth=0.5, alpha=0.4)
+
+
+def _free_place(
+    dot: np.ndarray, half: np.ndarray, page: np.ndarray, centres: np.ndarray, halves: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Where a box, of twice the size `half`, touches no other; and its gap from the dot there."""
+    grid, offsets, gaps, overlaps = [], [], [], []  # each for x, and then for y
+    for axis in (0, 1):
+        places = np.arange(0, page[axis], 4)
+        grid.append(places := places[(places >= half[axis]) & (places <= page[axis] - half[axis])])
+        offsets.append(np.abs(places - dot[axis]))
+        gaps.append(np.maximum(offsets[axis] - half[axis], 0))
+        near = np.abs(places[:, None] - centres[:, axis]) < half[axis] + halves[:, axis]
+        overlaps.append(near.astype(np.float32))
+    gap = np.sqrt(np.add.outer(gaps[0] ** 2, gaps[1] ** 2))
+    is_taken = overlaps[0] @ overlaps[1].T > 0  # by a box that overlaps on both axes
+    if is_taken.all():
+        raise W2VError("the labels do not fit on one map: name fewer words, or lower -n")
+    cost = np.where(is_taken, np.inf, gap + 0.1 * np.add.outer(*offsets))
+    x, y = np.unravel_index(cost.argmin(), cost.shape)
+    return np.array([grid[0][x], grid[1][y]]), float(gap[x, y])
 
 
 def loss_curve(model: Model) -> Figure:
