@@ -71,6 +71,13 @@ def test_a_damaged_parameter_stops_only_the_commands_that_use_it(copy):
     assert call("similar", copy, "a1", "-n1").stdout.startswith("a")
 
 
+@pytest.mark.parametrize("window", [1, 50])
+def test_position_weights_of_another_window_are_damage(window):
+    shutil.copytree(FIXTURES / "format-2/model", "m")
+    edit_record(lambda record: record["settings"].update(window=window))
+    assert "does not fit positions.npy" in call("predict", "m", "a1", code=1).stderr
+
+
 def test_a_tree_that_is_no_tree(planted):
     w2vcli.train(planted, "m", loss="hierarchical", epochs=1)
     whole = np.load("m/tree.npy")

@@ -189,6 +189,45 @@ def test_projector_labels_with_several_columns_have_a_header():
     assert w2vcli.load(write("v.tsv", "1\t2\n3\t4\n")).words == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "labels"),
+    [
+        ("1\t2,5\t\n\u22120,25\t4\t\n", "a\t\nb\t\n"),
+        ('"1"\t"2.5"\n"-0.25"\t"4"\n', '"a"\n"b"\n'),
+        ("# x y\n1.0e+00 2.5e+00\n\n-.25 4\n", "a\nb"),
+    ],
+)
+def test_projector_files_as_spreadsheets_r_and_numpy_save_them(numbers, labels):
+    write("v.labels.tsv", labels)
+    vectors = w2vcli.load(write("v.tsv", numbers))
+    assert (vectors.words, vectors.matrix.tolist()) == (["a", "b"], [[1, 2.5], [-0.25, 4]])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("3", "expected 2 numbers, not 1"), ("#N/A\t4", ".* found '#N/A'")]
+)
+def test_a_bad_projector_row_is_an_error_with_its_line(row, message):
+    write("v.labels.tsv", "a\nb\n")
+    with pytest.raises(W2VError, match=f"line 3: {message}"):
+        w2vcli.load(write("v.tsv", f"1\t2\n\n{row}\n"))
+
+
+def test_words_that_would_lose_their_quotation_marks_are_not_written():
+    matrix = np.eye(2, dtype=np.float32)
+    assert w2vcli.load(write_as("npy", ['"a"', "b"], matrix)).words == ['"a"', "b"]
+    with pytest.raises(W2VError, match="cannot hold"):
+        write_as("npy", ['"a"', '"b"'], matrix)
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.npy"])
+def test_the_first_row_of_a_repeated_word_is_kept(name):
+    np.save("v.npy", np.arange(5.0)[:, None])
+    write("v.words.txt", "a\na\nb\na\nc\n")
+    write("v.txt", "a 0.0\na 1.0\nb 2.0\na 3.0\nc 4.0\n")
+    vectors = w2vcli.load(name)
+    assert (vectors.words, vectors.matrix.tolist()) == (["a", "b", "c"], [[0], [2], [4]])
+
+
 @pytest.mark.parametrize("header", ["", "3 2\n"])
 def test_words_with_spaces_read_the_same_with_or_without_a_header(header):
     vectors = w2vcli.load(write("v", f"{header}pier 9 0.1 0.2\nsea otter 0.3 0.4\nb 0.5 0.6\n"))

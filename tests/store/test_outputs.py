@@ -5,6 +5,7 @@ import fcntl
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ from helpers import COMMAND, call, listing, snapshot, write
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store import destination
+from w2vcli.store import destination, saving
 from w2vcli.store.destination import Destination
+from w2vcli.store.folder import open_model
 from w2vcli.system import swapping
+from w2vcli.system.writing import synced, writing
 
 PARAMETERS = {"input": np.zeros((9, 9), np.float32), "tree": np.zeros((8, 2), np.int32)}
 
@@ -108,6 +111,37 @@ def test_nothing_is_renamed_into_or_out_of_a_mount_point(model, monkeypatch):
         call("export", model, "-o", "m", "--format=model", "--limit", limit)
     assert (listing(), len(w2vcli.load("m"))) == (["m"], 3)
     assert [name for name in listing("m") if name.startswith(".")] == []
+
+
+def test_a_failure_that_only_an_early_sync_hears_of_leaves_no_file(monkeypatch):
+    heard = threading.Event()
+
+    def fail_once(_):
+        if not heard.is_set():
+            heard.set()
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    with pytest.raises(W2VError, match="cannot write v: Input/output"), writing(Path("v")):
+        assert heard.wait(60)
+    assert listing() == []
+
+
+@pytest.mark.parametrize("name", ["input.npy", "vectors.npy", "vocab.txt"])
+def test_a_file_that_fails_while_the_others_are_written_keeps_the_old_model(
+    copy, monkeypatch, name
+):
+    def full_for_one(path):
+        if path.name == name:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return synced(path)
+
+    before, old = snapshot(copy), open_model(copy)
+    parts = old.vocabulary, None, (old.matrix, [old.matrix]), {}, old.trained
+    monkeypatch.setattr(saving, "synced", full_for_one)
+    with pytest.raises(W2VError, match="cannot write m"), Destination(copy) as place:
+        place.publish(lambda folder: saving.write_model(folder, *parts))
+    assert (snapshot(copy), listing()) == (before, ["m"])
 
 
 def test_the_table_of_mounts_is_read():

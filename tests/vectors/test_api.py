@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,14 @@ def test_all_neighbours_agree_with_single_queries(limit):
 def test_bad_words_or_matrix(words, matrix, message):
     with pytest.raises(W2VError, match=message):
         Vectors(words, matrix)
+
+
+@pytest.mark.parametrize("limit", [0, -5])
+def test_a_limit_below_one_is_never_taken_from_the_end(both, limit):
+    ours = both[0]
+    for ask in (partial(ours.similar, "w1"), ours.similar_all, partial(ours.cluster, 2)):
+        with pytest.raises(W2VError, match=f"limit must be 1 or more, not {limit}"):
+            list(ask(limit=limit))
 
 
 def test_bad_questions(both):

@@ -22,6 +22,15 @@ def row_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
     return (np.ascontiguousarray(matrix[rows]) for rows in row_slices(matrix))
 
 
+def joined(blocks: Iterable[np.ndarray], like: np.ndarray) -> np.ndarray:
+    """The matrix that these blocks of rows make up. np.concatenate would hold it twice."""
+    matrix, filled = np.empty(like.shape, like.dtype), 0
+    for block in blocks:
+        matrix[filled : filled + len(block)] = block
+        filled += len(block)
+    return matrix
+
+
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Each row's length. It is not finite if one of the row's values is not."""
     return norms_and_products(matrix)[0]
@@ -38,7 +47,8 @@ def norms_and_products(matrix: np.ndarray, *directions: np.ndarray) -> np.ndarra
     def measure(blocks: Iterable[slice]) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
             for rows in blocks:
-                np.vecdot(block := matrix[rows], block, out=found[0, rows])
+                block = matrix[rows]  # einsum is as fast by columns, which is how pandas has it
+                np.einsum("ij,ij->i", block, block, out=found[0, rows], casting="same_kind")
                 for place, direction in enumerate(directions, 1):
                     np.matmul(block, direction, out=found[place, rows])
 

@@ -44,7 +44,9 @@ def check_record(model: Path, record: dict[str, Any]) -> None:
             raise Damage(model, "one of model.json's 'epochs' lacks its number or its loss")
 
 
-def checked_settings(model: Path, record: dict[str, Any]) -> dict[str, Any]:
+def checked_settings(
+    model: Path, record: dict[str, Any], trained: dict[str, np.ndarray]
+) -> dict[str, Any]:
     """The settings of a trained model, each of its proper type."""
     from w2vcli.config import OPTIONS  # late, as queries need no settings
     from w2vcli.word2vec.train import LOSSES
@@ -59,8 +61,10 @@ def checked_settings(model: Path, record: dict[str, Any]) -> dict[str, Any]:
                 settings[name] = option.convert(name, settings[name])
             except SettingsError as error:
                 raise Damage(model, f"in model.json, {error}") from None
-    if LOSSES[settings["loss"]].rows_are_words == ("tree" in record["trained"]):
+    if LOSSES[settings["loss"]].rows_are_words == ("tree" in trained):
         raise Damage(model, f"model.json's loss {settings['loss']} does not fit its 'trained'")
+    if "positions" in trained and len(trained["positions"]) != 2 * settings["window"] + 1:
+        raise Damage(model, f"model.json's window {settings['window']} does not fit positions.npy")
     return settings
 
 

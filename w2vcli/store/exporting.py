@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.store.arrays import checked_norms, reciprocals, row_blocks
+from w2vcli.store.arrays import checked_norms, joined, reciprocals, row_blocks
 from w2vcli.store.destination import Destination, check_outputs
 from w2vcli.store.folder import Model
 from w2vcli.store.formats import matrix, table, word2vec
@@ -20,6 +18,7 @@ from w2vcli.system.threads import one_ahead
 from w2vcli.system.writing import is_replaceable, writing
 from w2vcli.word2vec.train import LOSSES
 
+_ALL_QUOTED = r'\A(".+"(\n|\Z))++\Z'  # a list of such words is read without its quotation marks
 # The words that each format cannot hold, or that would read back as something else.
 _UNFIT_WORD = {
     "text": r"[ \t\r\x0b\x0c]",
@@ -27,8 +26,8 @@ _UNFIT_WORD = {
     "glove": r"\A\ufeff|^[ \t\r]|[\t\r\x0b\x0c]| $|\0"
     r"| ([-+.\d]*\d[-+.\deE]*|(?i:[-+]?(nan|inf|infinity)))( |$)",  # a part that is a number
     "csv": r"[\r\0]|^ | $",
-    "npy": r"[\r\0\ufeff]|^[ \t]| $",
-    "projector": r"[\t\r\0\ufeff]|^ | $",
+    "npy": r"[\r\0\ufeff]|^[ \t]| $|" + _ALL_QUOTED,
+    "projector": r"[\t\r\0\ufeff]|^ | $|" + _ALL_QUOTED,
     "model": r"(?!)",
 }
 FORMATS = list(_UNFIT_WORD)
@@ -50,7 +49,7 @@ def select(
         if not model.trained:
             raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
         check_kind(kind, LOSSES[model.settings["loss"]])
-        vectors = np.concatenate(list(published(model.trained, kind, model.vocabulary.counts)))
+        vectors = joined(published(model.trained, kind, model.vocabulary.counts), vectors)
     vectors = vectors[:limit]
     if normalize:
         vectors = vectors * reciprocals(checked_norms(vectors, model.vocabulary.word))[:, None]

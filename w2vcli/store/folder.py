@@ -49,7 +49,9 @@ class Model:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return damage.checked_settings(self.path, self.record) if self.unchecked else {}
+        if not self.unchecked:
+            return {}
+        return damage.checked_settings(self.path, self.record, self.unchecked)
 
     @property
     def norms(self) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
-from w2vcli.store.arrays import row_blocks
+from w2vcli.store.arrays import joined, row_blocks
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model
 from w2vcli.store.publishing import published
@@ -25,7 +25,7 @@ class Result:
 
     def in_memory(self) -> Model:
         vocabulary, how = self.corpus.vocabulary, self.corpus.tokenization
-        matrix = np.concatenate(list(self._vectors()))
+        matrix = joined(self._vectors(), self.trained["input"])
         return Model(Path(), vocabulary, matrix, how.tokenizer, encoded_tokenization=how.encode())
 
     def write(self, destination: Destination, history: list[dict[str, Any]]) -> Model:
@@ -47,6 +47,6 @@ class Result:
         vocabulary = self.corpus.vocabulary
         blocks = published(self.trained, self.settings.vectors, vocabulary.counts)
         if self.settings.subwords:
-            matrix = np.concatenate(list(blocks))
+            matrix = joined(blocks, self.trained["input"])
             blocks = row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))
         yield from blocks

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.arrays import checked_norms
 from w2vcli.store.vocabulary import Vocabulary
 
@@ -19,6 +19,12 @@ def as_terms(terms: Any) -> list[Any]:
         return [terms]
     parts = list(terms)
     return [parts] if parts and isinstance(parts[0], float | int | np.number) else parts
+
+
+def check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise SettingsError(f"{name} must be 1 or more, not {count}")
 
 
 def checked_vocabulary(words: list[str]) -> Vocabulary:

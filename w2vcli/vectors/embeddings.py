@@ -16,7 +16,13 @@ from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.vectors.arguments import as_terms, checked_matrix, checked_vector, checked_vocabulary
+from w2vcli.vectors.arguments import (
+    as_terms,
+    check_counts,
+    checked_matrix,
+    checked_vector,
+    checked_vocabulary,
+)
 from w2vcli.vectors.search import Query, Searcher
 
 if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
@@ -230,8 +236,7 @@ class Vectors:
         self, queries: Sequence[Query], n: int = 10, limit: int | None = None
     ) -> list[list[Neighbour]]:
         """The answers to many queries, in one pass over the matrix."""
-        if n < 1 or (limit is not None and limit < 1):
-            raise W2VError(f"n and limit must be 1 or more, not {n} and {limit}")
+        check_counts(n=n, limit=limit)
         found = self.searcher.answer(queries, n, limit)
         neighbours = map(Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist())
         return [list(itertools.islice(neighbours, size)) for size in found.sizes.tolist()]
@@ -240,6 +245,7 @@ class Vectors:
         self, n: int = 10, limit: int | None = None
     ) -> Iterator[tuple[str, list[Neighbour]]]:
         """Each of the first `limit` words with its neighbours among them, as they are found."""
+        check_counts(n=n, limit=limit)
         for words, queries in self.searcher.own_queries(n, limit):
             yield from zip(words, self.search(queries, n, limit), strict=True)
 
@@ -250,6 +256,7 @@ class Vectors:
         from w2vcli.vectors.evaluation import Evaluator
         from w2vcli.vectors.questions import read_questions
 
+        check_counts(limit=limit)
         evaluator = Evaluator(self._model, limit, self.guesses if guess else None)
         return evaluator.score(read_questions(Path(path)))
 
@@ -277,6 +284,7 @@ class Vectors:
         """The n words whose meaning differs most in `other`, or else the given words."""
         from w2vcli.vectors.analysis.comparison import compare
 
+        check_counts(n=n)
         return compare(self._model, other._model, list(map(self.row, words)), n)
 
     def aligned_to(self, other: "Vectors") -> "Vectors":
@@ -289,6 +297,7 @@ class Vectors:
         """Each of the first `limit` words, with the number of its class among k."""
         from w2vcli.vectors.analysis.clusters import cluster
 
+        check_counts(limit=limit)
         checked_norms(matrix := self._model.matrix[:limit], self.vocabulary.word)
         return dict(zip(self.words, cluster(matrix, k, seed).tolist(), strict=False))
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli.errors import W2VError
 from w2vcli.store.arrays import checked_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.vectors.analogies import solve
@@ -22,8 +21,7 @@ class Evaluator:
     def __init__(
         self, model: Model, limit: int | None = None, guess: Guessing | None = None
     ) -> None:
-        if (limit := DEFAULT_LIMIT if limit is None else limit) < 1:
-            raise W2VError(f"limit must be 1 or more, not {limit}")
+        limit = limit or DEFAULT_LIMIT
         self._matrix = model.matrix[:limit]
         checked_norms(self._matrix, model.vocabulary.word)
         self._spellings = Spellings(model.vocabulary, limit)

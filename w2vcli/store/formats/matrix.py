@@ -1,8 +1,8 @@
 """A bare matrix with its words in a second file: NumPy's .npy, and the Embedding Projector's."""
 
 import io
-import warnings
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -10,8 +10,11 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
-from w2vcli.store.formats.numbers import Block, format_rows, parse_plain_rows
+from w2vcli.store.formats.numbers import Block, format_rows, parse_cells, parse_plain_rows
+from w2vcli.store.formats.spreadsheets import unquoted
 from w2vcli.system.reading import plain_suffix, read_line_blocks, read_lines, reading
+
+_NO_ROW = re.compile(r"\s*$|# ")  # numpy.savetxt writes its header as a comment
 
 
 def write(file: IO[bytes], matrix: np.ndarray, file_format: str) -> None:
@@ -42,14 +45,10 @@ def _write_tsv(file: IO[bytes], blocks: Iterable[np.ndarray]) -> None:
 
 
 def read(path: Path, word_list: Path) -> Block:
-    words = [line.strip(" ") for line in read_lines(word_list)]
-    while words and not words[-1].strip("\t"):
-        words.pop()
-    if plain_suffix(path) == ".tsv" and words and "\t" in words[0]:
-        words = [line.partition("\t")[0] for line in words[1:]]  # several columns have a header
+    is_tsv = plain_suffix(path) == ".tsv"
+    words = _read_words(word_list, is_tsv)
     try:
-        with warnings.catch_warnings(action="ignore"):  # an overflow, or no rows: reported below
-            matrix = _load(path)
+        matrix = np.concatenate(list(_tsv_blocks(path))) if is_tsv else _read_npy(path)
     except (ValueError, EOFError, TypeError):
         raise W2VError(f"{path} is cut short, or is not a matrix of numbers") from None
     if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.size:
@@ -59,21 +58,44 @@ def read(path: Path, word_list: Path) -> Block:
     return [word.encode() for word in words], matrix
 
 
-def _load(path: Path) -> np.ndarray:
-    """The numbers, as a float32 matrix of our own."""
-    if plain_suffix(path) == ".tsv":
-        blocks = map(_tsv_block, read_line_blocks(path))
-        return np.concatenate([block for block in blocks if block.size], dtype=np.float32)
-    stored: np.ndarray
+def _read_words(path: Path, has_columns: bool) -> list[str]:
+    words = [line.strip(" ") for line in read_lines(path)]
+    while words and not words[-1].strip("\t"):
+        words.pop()
+    if has_columns and words:
+        has_header = "\t" in words[0].rstrip("\t")  # the Projector's rule for several columns
+        words = [line.partition("\t")[0] for line in words[has_header:]]
+    if all(unquoted(word) != word for word in words):  # as R writes them
+        words = list(map(unquoted, words))
+    return words
+
+
+def _read_npy(path: Path) -> np.ndarray:
+    """A float32 copy, so that the file may be replaced while the vectors are in use."""
     if path.suffix == ".npy":
         stored = np.asarray(np.lib.format.open_memmap(path, "r"))
     else:
         with reading(path) as file:
             stored = np.lib.format.read_array(io.BytesIO(file.read()))
-    return stored.astype(np.float32, "C", casting="same_kind")
+    with np.errstate(over="ignore"):  # reported later, as not finite
+        return stored.astype(np.float32, "C", casting="same_kind")
 
 
-def _tsv_block(lines: list[str]) -> np.ndarray:
-    rows = [line.encode().replace(b"\t", b" ") for line in lines]
-    block = parse_plain_rows(rows, rows[0].count(b" ") + 1)
-    return np.loadtxt(lines, ndmin=2) if block is None else block
+def _tsv_blocks(path: Path) -> Iterator[np.ndarray]:
+    dim, first_line = 0, 1
+    for lines in read_line_blocks(path):
+        rows = {n: line for n, line in enumerate(lines, first_line) if not _NO_ROW.match(line)}
+        first_line += len(lines)
+        if rows:
+            dim = dim or len(rows[min(rows)].split())
+            plain = [line.encode().replace(b"\t", b" ") for line in rows.values()]
+            block = parse_plain_rows(plain, dim)
+            yield _parse_slowly(rows, dim, path) if block is None else block
+
+
+def _parse_slowly(rows: dict[int, str], dim: int, path: Path) -> np.ndarray:
+    cells = {n: list(map(unquoted, line.split())) for n, line in rows.items()}
+    for line, row in cells.items():
+        if len(row) != dim:
+            raise W2VError(f"{path}, line {line:,}: expected {dim} numbers, not {len(row)}")
+    return parse_cells(cells, dim, path)

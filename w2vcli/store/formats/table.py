@@ -13,8 +13,8 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_slices
-from w2vcli.store.formats.numbers import NUMBER, Block, as_block, format_rows, parse_plain_rows
-from w2vcli.store.formats.spreadsheets import SEPARATORS, plain_numbers
+from w2vcli.store.formats.numbers import NUMBER, Block, format_rows, is_number, parse_cells
+from w2vcli.store.formats.spreadsheets import SEPARATORS, unquoted
 
 # A spreadsheet runs a cell that begins like this, unless an apostrophe goes before it. A word
 # that has such apostrophes gets one more, so that reading can always take one away.
@@ -66,7 +66,7 @@ def find_separator(lines: list[bytes]) -> str | None:
             continue
         if rows and rows[0] == _header(max(1, len(rows[0]) - 1)):
             return separator
-        full = [len(cells) > 1 and 2 * sum(map(_is_number, cells)) >= len(cells) for cells in rows]
+        full = [len(cells) > 1 and 2 * sum(map(is_number, cells)) >= len(cells) for cells in rows]
         if any(full) and 2 * sum(full) >= len(full) - full.index(True) + 1:
             return separator
     return None
@@ -96,15 +96,11 @@ def _rows(lines: Iterable[bytes], separator: str) -> Iterator[_Row]:
     reader = csv.reader(text, delimiter=separator, quotechar=quote, skipinitialspace=True)
     for cells in reader:
         if separator == "\t":
-            cells = [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
+            cells = [unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
             yield _Row(reader.line_num, cells)
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")+"', cell) else cell
 
 
 def _find_layout(sample: list[_Row], path: Path) -> _Layout:
@@ -145,26 +141,24 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
 
 def _is_title(cells: list[str], width: int) -> bool:
     is_short = len(list(filter(None, cells))) < width - 1 or len(cells) == 1 < width
-    return is_short and not any(_is_number(cell) and not _is_whole(cell) for cell in cells)
+    return is_short and not _has_fractions(cells)
 
 
 def _is_header(rows: list[_Row]) -> bool:
     """pandas calls its columns 0, 1, 2, so a header may be numbers too."""
     first, second = rows[0].cells, rows[min(1, len(rows) - 1)].cells
-    numbers = list(filter(_is_number, first))
-    if not any(map(_is_number, first[1:])):
+    numbers = list(filter(is_number, first))
+    if not any(map(is_number, first[1:])):
         return True
-    has_fractions = any(_is_number(cell) and not _is_whole(cell) for cell in second)
-    return _counts_up(numbers) and (not first[0] or has_fractions)
+    return _counts_up(numbers) and (not first[0] or _has_fractions(second))
 
 
 def _is_label(column: tuple[str, ...], is_first: bool) -> bool:
     """Whether a column holds words, ids or counts, and so is no part of the vectors."""
-    if 2 * sum(map(_is_number, column)) <= len(column):
+    if 2 * sum(map(is_number, column)) <= len(column):
         return True
-    has_fractions = any(_is_number(cell) and not _is_whole(cell) for cell in column)
     varies = len(set(column)) > (1 if len(column) >= 20 else 5)  # a few rows may be so by chance
-    return not has_fractions and (is_first or varies)
+    return not _has_fractions(column) and (is_first or varies)
 
 
 def _counts_up(cells: Iterable[str]) -> bool:
@@ -172,16 +166,8 @@ def _counts_up(cells: Iterable[str]) -> bool:
     return any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
 
 
-def _is_whole(cell: str) -> bool:
-    return cell.strip().lstrip("-+").isdigit()
-
-
-def _is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(_plain(cell).strip()))
-
-
-def _plain(numbers: str) -> bytes:
-    return plain_numbers(numbers).encode(errors="replace")
+def _has_fractions(cells: Iterable[str]) -> bool:
+    return any(is_number(cell) and not cell.strip().lstrip("-+").isdigit() for cell in cells)
 
 
 def _block(rows: list[_Row], layout: _Layout, path: Path) -> Block:
@@ -195,15 +181,5 @@ def _block(rows: list[_Row], layout: _Layout, path: Path) -> Block:
     if layout.is_ours:
         words = [word.removeprefix("'") if _FORMULA.match(word) else word for word in words]
     pick = operator.itemgetter(*layout.values, layout.word)  # always a tuple
-    values = [pick(row.cells)[:-1] for row in rows]
-    matrix = parse_plain_rows([_plain(" ".join(cells)) for cells in values], dim)
-    if matrix is None:
-        places = (f"{path}, line {row.line:,}" for row in rows)
-        matrix = as_block(list(map(_parse, values, places)), dim)
+    matrix = parse_cells({row.line: pick(row.cells)[:-1] for row in rows}, dim, path)
     return [word.encode(errors="surrogateescape") for word in words], matrix
-
-
-def _parse(cells: tuple[str, ...], place: str) -> list[float]:
-    for cell in itertools.filterfalse(_is_number, cells):
-        raise W2VError(f"{place}: expected a number, but found {cell[:40]!r}")
-    return [float(_plain(cell)) for cell in cells]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.errors import SettingsError, UnknownWordError
+from w2vcli.errors import UnknownWordError
 from w2vcli.store.arrays import unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.vectors.analysis.alignment import rotation, shared_rows
@@ -38,8 +38,6 @@ class Comparison(NamedTuple):
 
 def compare(first: Model, second: Model, asked: Sequence[int] = (), n: int = 20) -> Comparison:
     """The n most changed words, or else those in the `asked` rows of the first model."""
-    if n < 1:
-        raise SettingsError(f"n must be 1 or more, not {n}")
     rows, partners = shared_rows(first, second)
     for word in first.vocabulary.words_at(np.setdiff1d(np.array(asked, int), rows)):
         raise UnknownWordError(f"{word!r} has a vector in only one of the models")
