@@ -1,7 +1,6 @@
 """The vocabulary and its file: `word count` on each line, where line i is row i."""
 
 import bisect
-import itertools
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +16,8 @@ _PAGE_BYTES = 2**14
 class Vocabulary:
     """Kept as the bytes of its file, so that one query never builds a million strings.
 
-    The text is cut into pages of whole lines, and a page's words are made when one is wanted.
+    Even finding every line would slow it. So the lines are only counted, a page of text at a time,
+    and those of a page are found when one is wanted.
     """
 
     def __init__(self, text: bytes) -> None:
@@ -28,7 +28,7 @@ class Vocabulary:
             end = text.find(b"\n", start + _PAGE_BYTES) + 1 or len(text)
             self._page_starts.append(end)
             self._page_rows.append(self._page_rows[-1] + count_lines(text[start:end]))
-        self._page_words: dict[int, list[str]] = {}
+        self._page_line_ends: dict[int, np.ndarray] = {}
 
     @classmethod
     def of(cls, words: Iterable[str], counts: Iterable[int]) -> "Vocabulary":
@@ -41,15 +41,16 @@ class Vocabulary:
         return isinstance(word, str) and self.row(word) is not None
 
     def word(self, row: int) -> str:
-        page = bisect.bisect(self._page_rows, row) - 1
-        return self._words_on(page)[row - self._page_rows[page]]
+        end = self._line_end(row)
+        line = self.text[self.text.rfind(b"\n", 0, end) + 1 : end]
+        return line.rpartition(b" ")[0].decode(errors="replace")
 
-    def _words_on(self, page: int) -> list[str]:
-        if page not in self._page_words:
-            text = self.text[self._page_starts[page] : self._page_starts[page + 1]]
-            lines = text.decode(errors="replace").split("\n")[:-1]
-            self._page_words[page] = [line.rpartition(" ")[0] for line in lines]
-        return self._page_words[page]
+    def _line_end(self, row: int) -> int:
+        page = bisect.bisect(self._page_rows, row) - 1
+        if page not in self._page_line_ends:
+            start, stop = self._page_starts[page : page + 2]
+            self._page_line_ends[page] = start + _line_ends(self.text[start:stop])
+        return int(self._page_line_ends[page][row - self._page_rows[page]])
 
     def row(self, word: str) -> int | None:
         self._searches += 1
@@ -64,26 +65,28 @@ class Vocabulary:
         return row if self.word(row) == word else self._rows.get(word)
 
     def words_at(self, rows: np.ndarray) -> list[str]:
-        word = self.word if len(rows) < len(self) / 4 else self.words.__getitem__
+        word = self.word if len(rows) < len(self) / 100 else self.words.__getitem__
         return list(map(word, rows.tolist()))
 
     @cached_property
     def words(self) -> list[str]:
-        pages = map(self._words_on, range(len(self._page_starts) - 1))
-        return list(itertools.chain.from_iterable(pages))
+        lines = self.text.decode(errors="replace").split("\n")[:-1]
+        return [line.rpartition(" ")[0] for line in lines]
 
     @cached_property
     def counts(self) -> np.ndarray:
         """The number that ends each line, or -1 where none does. All lines are read at once."""
         text = np.frombuffer(self.text, np.uint8)
         counts = np.full(len(self), -1, np.int64)
-        rows, at, numbers = np.arange(len(self)), self._line_ends - 1, np.zeros(len(self), np.int64)
+        rows, at = np.arange(len(self)), _line_ends(self.text) - 1
+        numbers = np.zeros(len(self), np.int64)
         for place in range(18):  # from the last digit to the first
-            digits = text[at] - np.uint8(ord("0"))
+            digits = text.take(at) - np.uint8(ord("0"))
             if not (is_digit := digits < 10).all():
-                ended = (text[at] == ord(" ")) & (place > 0)
+                ended = np.flatnonzero((text.take(at) == ord(" ")) & (place > 0))
                 counts[rows[ended]] = numbers[ended]
-                rows, at, numbers, digits = (a[is_digit] for a in (rows, at, numbers, digits))
+                going = np.flatnonzero(is_digit)
+                rows, at, numbers, digits = (a[going] for a in (rows, at, numbers, digits))
             numbers += digits * np.int64(10**place)
             at -= 1
         return counts
@@ -96,15 +99,17 @@ class Vocabulary:
         return ranks
 
     @cached_property
-    def _line_ends(self) -> np.ndarray:
-        return np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n"))
-
-    @cached_property
     def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
     def head(self, size: int) -> "Vocabulary":
-        return Vocabulary(self.text[: self._line_ends[size - 1] + 1]) if size < len(self) else self
+        if size >= len(self):
+            return self
+        return Vocabulary(self.text[: self._line_end(size - 1) + 1])
+
+
+def _line_ends(text: bytes) -> np.ndarray:
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
 
 
 def read_word_list(path: Path) -> list[str]:
