@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import commands, picture, tables, training
+from benchmarks import commands, picture, reading, tables, training
 from benchmarks.bench import HEADER, W2VCLI, Bench
 from benchmarks.measure import measure
 from benchmarks.neighbours import read_related
@@ -45,6 +45,7 @@ for loss in ("negative", "hierarchical", "softmax"):  # fill the compile cache
     measure([*W2VCLI, "train", bench.variant("1 MB"), "-o", bench.folder / "m", *flags])
 print(HEADER)
 training.run(bench)
+reading.run(bench)
 commands.run(bench)
 tables.run(bench)
 picture.draw(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import w2vcli
-from benchmarks.measure import Cost
+from benchmarks.measure import Cost, measure
 from benchmarks.neighbours import neighbour_score
 from w2vcli.vectors.questions import Analogies, read_questions
 
@@ -60,6 +60,16 @@ class Bench:
             {"case": case, "tool": tool, "seconds": cost.seconds, "scores": list(scores)}
         )
         (self.folder / "results.json").write_text(json.dumps(self.rows, indent=1))
+
+    def time_ours(self, case: str, arguments: list[object], repeats: int = 3) -> Cost:
+        self.report(case, "w2vcli", cost := measure([*W2VCLI, *arguments], repeats))
+        return cost
+
+    def time_both(
+        self, case: str, ours: list[object], theirs: list[object], repeats: int = 1
+    ) -> None:
+        cost = self.time_ours(case, ours, max(3, repeats))
+        self.report(case, "gensim", measure([*GENSIM, *theirs], repeats), cost)
 
     def scores(self, model: Path) -> list[float]:
         """The neighbour score, and for each test analogies right or Spearman's correlation."""

@@ -1,7 +1,10 @@
-"""Everything but training: reading corpora, and using vectors."""
+"""The commands and Python calls that use a finished model."""
 
+import itertools
 import shutil
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +16,10 @@ from benchmarks.bench import GENSIM, W2VCLI, Bench
 from benchmarks.measure import Cost, measure
 from w2vcli.vectors.questions import Analogies, read_questions
 
-SEARCHES = Path(__file__).with_name("searches.py")
-QUERIES, TIMED_IN_GENSIM = 10_000, 200
-TIMED_OF_ALL = 16_384  # words, where finding every word's neighbours would take hours
+SEARCHES, CALLS = Path(__file__).with_name("searches.py"), Path(__file__).with_name("calls.py")
+QUERIES, PAIRS = 10_000, 100_000
+TIMED_IN_GENSIM = 100  # of the queries
+TIMED_OF_ALL = 2048  # words, where finding every word's neighbours would take hours
 
 
 class Subject(NamedTuple):
@@ -28,12 +32,11 @@ class Subject(NamedTuple):
 
 
 def run(bench: Bench) -> None:
-    _reading(bench)
-    jobs = [_vector, _similarity, _similar_all, _embed, _compare, _align, _cluster]
+    queries = [_similar, _vector, _similarity, _guess, _batch, _pairs, _similar_all, _calls]
+    jobs = [_embed, _compare, _align, _cluster, _evaluate, _info, _plot, _export, _import]
     for label, tasks in {
-        "trained": [_similar, _batch, _export, _import, _evaluate, _others, *jobs],
-        "400,000 × 300": [_export, _import],
-        "1,000,000 × 300": [_similar, _batch, *jobs],
+        "trained": [*queries, *jobs, _predict],
+        "1,000,000 × 300": [*queries, *jobs],
     }.items():
         cases = {f"{task.__name__[1:].replace('_', ' ')}, {label}": task for task in tasks}
         if wanted := list(filter(bench.wants, cases)):
@@ -42,54 +45,9 @@ def run(bench: Bench) -> None:
                 cases[name](bench, name, subject)
 
 
-def _pair(
-    bench: Bench, name: str, ours: list[object], theirs: list[object], repeats: int = 1
-) -> None:
-    cost = measure([*W2VCLI, *ours], max(3, repeats))
-    bench.report(name, "w2vcli", cost)
-    bench.report(name, "gensim", measure([*GENSIM, *theirs], repeats), cost)
-
-
-def _reading(bench: Bench) -> None:
-    def command(corpus: Path, *flags: str) -> list[object]:
-        return [
-            "build-vocab",
-            corpus,
-            "-o",
-            bench.folder / "v",
-            f"--threads={bench.threads}",
-            *flags,
-        ]
-
-    for label, corpus in {"": bench.corpus, ", raw text": bench.raw}.items():
-        for tokenizer in ("whitespace", "words"):
-            if corpus and bench.wants(name := f"build-vocab, {tokenizer}{label}"):
-                _pair(
-                    bench,
-                    name,
-                    command(corpus, f"--tokenizer={tokenizer}"),
-                    ["build_vocab", corpus],
-                )
-    if bench.wants(name := "build-vocab, phrases"):
-        bench.report(
-            name, "w2vcli", ours := measure(W2VCLI + command(bench.corpus, "--phrases"), 3)
-        )
-        theirs = measure([*GENSIM, "phrases", bench.corpus])
-        bench.report(
-            name, "gensim", theirs, ours, note=f"(`Phrases` alone {float(theirs.output):.1f} s)"
-        )
-    for variant in ("1 GB", "1 GB in one line"):
-        if bench.wants(name := f"build-vocab, {variant}"):
-            bench.report(name, "w2vcli", measure(W2VCLI + command(bench.variant(variant))))
-
-
-def _ours(bench: Bench, name: str, arguments: list[object], repeats: int = 3) -> None:
-    bench.report(name, "w2vcli", measure([*W2VCLI, *arguments], repeats))
-
-
 def _prepare(bench: Bench, label: str) -> Subject:
     ours, theirs = _model(bench, label, seed=1), bench.folder / "theirs"
-    measure([*W2VCLI, "export", ours, "-o", common := bench.folder / "common.bin"])
+    measure([*W2VCLI, "export", ours, "-o", common := bench.folder / "vectors.bin"])
     measure([*GENSIM, "convert", common, theirs])
     words = np.random.default_rng(0).choice(w2vcli.load(ours).words, QUERIES).tolist()
     return Subject(label, ours, theirs, words)
@@ -104,22 +62,33 @@ def _model(bench: Bench, label: str, seed: int) -> Path:
     else:
         words, dim = (int(n.replace(",", "")) for n in label.split(" × "))
         matrix = np.random.default_rng(seed).standard_normal((words, dim), np.float32) / 4
-        w2vcli.Vectors(map("w{}".format, range(words)), matrix).save(folder, "model")
+        w2vcli.Vectors(_many_words(bench, words), matrix).save(folder, "model")
     return folder
+
+
+def _many_words(bench: Bench, size: int) -> list[str]:
+    """The corpus's commonest words, and then phrases of two of them."""
+    counts = Counter(bench.variant("a tenth").read_text(encoding="utf-8").split())
+    common = [word for word, _ in counts.most_common() if "_" not in word]
+    phrases = map("_".join, itertools.product(common, repeat=2))
+    return list(itertools.islice(itertools.chain(common, phrases), size))
+
+
+def _lines(bench: Bench, lines: Iterable[str]) -> Path:
+    (path := bench.folder / "lines.txt").write_text("\n".join(lines), encoding="utf-8")
+    return path
 
 
 def _similar(bench: Bench, name: str, model: Subject) -> None:
     word = model.words[0]
-    _pair(bench, name, ["similar", model.ours, word], ["similar", model.theirs, word], repeats=7)
+    bench.time_both(name, ["similar", model.ours, word], ["similar", model.theirs, word], repeats=7)
     script = "import sys, w2vcli; w2vcli.load(sys.argv[1]).similar(sys.argv[2])"
     cost = measure([sys.executable, "-c", script, model.ours, word], 7)
     bench.report(name, "w2vcli from Python", cost)
 
 
 def _batch(bench: Bench, name: str, model: Subject) -> None:
-    (queries := bench.folder / "queries.txt").write_text("\n".join(model.words), encoding="utf-8")
-    cost = measure([*W2VCLI, "similar", model.ours, "--batch", queries])
-    bench.report(name, "w2vcli", cost)
+    cost = bench.time_ours(name, ["similar", model.ours, "--batch", _lines(bench, model.words)], 1)
     loop = measure([*GENSIM, "similar", model.theirs, *model.words[:TIMED_IN_GENSIM]])
     loop = replace(loop, seconds=loop.seconds + float(loop.output) * (QUERIES - TIMED_IN_GENSIM))
     note = f"({QUERIES:,} queries, scaled from {TIMED_IN_GENSIM})"
@@ -128,12 +97,30 @@ def _batch(bench: Bench, name: str, model: Subject) -> None:
 
 def _vector(bench: Bench, name: str, model: Subject) -> None:
     word = model.words[0]
-    _pair(bench, name, ["vector", model.ours, word], ["vector", model.theirs, word], repeats=7)
+    bench.time_both(name, ["vector", model.ours, word], ["vector", model.theirs, word], repeats=7)
 
 
 def _similarity(bench: Bench, name: str, model: Subject) -> None:
     two = model.words[:2]
-    _pair(bench, name, ["similarity", model.ours, *two], ["similarity", model.theirs, *two], 7)
+    bench.time_both(name, ["similarity", model.ours, *two], ["similarity", model.theirs, *two], 7)
+
+
+def _pairs(bench: Bench, name: str, model: Subject) -> None:
+    pairs = _lines(bench, map("\t".join, np.random.default_rng(0).choice(model.words, (PAIRS, 2))))
+    ours = ["similarity", model.ours, "--batch", pairs]
+    bench.time_both(name, ours, ["similarities", model.theirs, pairs])
+
+
+def _guess(bench: Bench, name: str, model: Subject) -> None:
+    common = w2vcli.load(model.ours).words[1000:]
+    unseen = [word + "ishly" for word in common if word.isalpha() and len(word) > 4][:QUERIES]
+    bench.time_ours(f"{name}, one word", ["vector", model.ours, "--guess", unseen[0]])
+    bench.time_ours(f"{name}, {len(unseen):,} words", ["vector", model.ours, "--guess", *unseen], 1)
+
+
+def _calls(bench: Bench, name: str, model: Subject) -> None:
+    cost = measure([sys.executable, CALLS, model.ours, model.theirs])
+    bench.report(name, "both", cost, note="; ".join(cost.output.splitlines()))
 
 
 def _similar_all(bench: Bench, name: str, model: Subject) -> None:
@@ -153,48 +140,58 @@ def _similar_all(bench: Bench, name: str, model: Subject) -> None:
 
 
 def _embed(bench: Bench, name: str, model: Subject) -> None:
-    is_trained, output = model.label == "trained", bench.folder / "texts.npy"
-    corpus = bench.corpus if is_trained else bench.variant("1,000,000 words")
-    ours = ["embed", model.ours, "-o", output]
-    _pair(bench, name, [*ours, corpus], ["embed", model.theirs, corpus, output])
-    if is_trained:
-        _ours(bench, f"{name}, 1 GB", [*ours, bench.variant("1 GB")], repeats=1)
+    output = bench.folder / "texts.npy"
+    ours, theirs = (
+        ["embed", model.ours, "-o", output],
+        ["embed", model.theirs, bench.corpus, output],
+    )
+    bench.time_both(name, [*ours, bench.corpus], theirs)
+    bench.time_ours(f"{name}, 1 GB", [*ours, bench.variant("1 GB")], repeats=1)
 
 
 def _compare(bench: Bench, name: str, model: Subject) -> None:
-    _ours(bench, name, ["compare", model.ours, _model(bench, model.label, seed=2)], repeats=1)
+    bench.time_ours(name, ["compare", model.ours, _model(bench, model.label, seed=2)], repeats=1)
 
 
 def _align(bench: Bench, name: str, model: Subject) -> None:
     target, output = _model(bench, model.label, seed=2), bench.folder / "aligned.npy"
-    _ours(bench, name, ["export", model.ours, "--align-to", target, "-o", output], repeats=1)
+    bench.time_ours(name, ["export", model.ours, "--align-to", target, "-o", output], repeats=1)
 
 
 def _cluster(bench: Bench, name: str, model: Subject) -> None:
-    _ours(bench, name, ["cluster", model.ours, "-k", 500], repeats=1)
+    bench.time_ours(name, ["cluster", model.ours, "-k", 500], repeats=1)
 
 
 def _export(bench: Bench, name: str, model: Subject) -> None:
-    text = bench.folder / "vectors.txt"
-    _pair(bench, name, ["export", model.ours, "-o", text], ["export", model.theirs, text])
+    for kind, file in _files(bench).items():
+        ours, theirs = ["export", model.ours, "-o", file], ["export", model.theirs, file]
+        bench.time_both(f"{name}, {kind}", ours, theirs)
 
 
 def _import(bench: Bench, name: str, model: Subject) -> None:
-    measure([*W2VCLI, "export", model.ours, "-o", text := bench.folder / "vectors.txt"])
-    imported = ["export", text, "-o", bench.folder / "imported", "--format=model"]
-    _pair(bench, name, imported, ["convert", text, bench.folder / "imported.kv"])
+    for kind, file in _files(bench).items():
+        measure([*W2VCLI, "export", model.ours, "-o", file])
+        ours = ["export", file, "-o", bench.folder / "imported", "--format=model"]
+        bench.time_both(f"{name}, {kind}", ours, ["convert", file, bench.folder / "imported.kv"])
+
+
+def _files(bench: Bench) -> dict[str, Path]:
+    return {"text": bench.folder / "vectors.txt", "binary": bench.folder / "vectors.bin"}
 
 
 def _evaluate(bench: Bench, name: str, model: Subject) -> None:
     analogies = [path for path in bench.tests if isinstance(read_questions(path), Analogies)]
     for path in analogies[:1]:
-        _pair(bench, name, ["evaluate", model.ours, path], ["evaluate", model.theirs, path])
+        bench.time_both(name, ["evaluate", model.ours, path], ["evaluate", model.theirs, path])
 
 
-def _others(bench: Bench, name: str, model: Subject) -> None:
-    for command, arguments in {
-        "predict": model.words[:1],
-        "info": [],
-        "plot": [*model.words[:4], "-o", bench.folder / "map.png"],
-    }.items():
-        _ours(bench, name.replace("others", command), [command, model.ours, *arguments])
+def _predict(bench: Bench, name: str, model: Subject) -> None:
+    bench.time_ours(name, ["predict", model.ours, model.words[0]])
+
+
+def _info(bench: Bench, name: str, model: Subject) -> None:
+    bench.time_ours(name, ["info", model.ours])
+
+
+def _plot(bench: Bench, name: str, model: Subject) -> None:
+    bench.time_ours(name, ["plot", model.ours, *model.words[:4], "-o", bench.folder / "map.png"])

@@ -33,7 +33,7 @@ def convert(source: str, output: str) -> None:
 
 
 def export(model: str, output: str) -> None:
-    KeyedVectors.load(model, mmap="r").save_word2vec_format(output)
+    KeyedVectors.load(model, mmap="r").save_word2vec_format(output, binary=output.endswith(".bin"))
 
 
 def similar(model: str, *words: str) -> None:
@@ -62,6 +62,13 @@ def vector(model: str, word: str) -> None:
 
 def similarity(model: str, first: str, second: str) -> None:
     print(KeyedVectors.load(model, mmap="r").similarity(first, second))
+
+
+def similarities(model: str, pairs: str) -> None:
+    vectors = KeyedVectors.load(model, mmap="r")
+    with open(pairs, encoding="utf-8") as lines:
+        for first, second in map(str.split, lines):
+            print(first, second, f"{vectors.similarity(first, second):.4f}", sep="\t")
 
 
 if __name__ == "__main__":
