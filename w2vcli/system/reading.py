@@ -16,13 +16,14 @@ import numpy as np
 from w2vcli.errors import W2VError
 
 STANDARD_STREAM = Path("-")
-MAX_LINE_CHARACTERS = 2**28  # where a line is one record; plain text has no limit
+MAX_LINE_BYTES = 2**28  # where a line is one record; plain text has no limit
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 COMPRESSED = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ)"
     rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 _CHUNK_BYTES = 2**16
+LARGE_CHUNK_BYTES = 2**21  # worth handing from one thread to another
 
 
 def plain_suffix(name: str | Path) -> str:
@@ -98,8 +99,8 @@ def _unpack_streams(file: IO[bytes], new_decompressor: Callable[[], Any]) -> Ite
         data = decompressor.unused_data
 
 
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: file.read(_CHUNK_BYTES), b"")
+def chunks_of(file: IO[bytes], size: int = _CHUNK_BYTES) -> Iterator[bytes]:
+    return iter(lambda: file.read(size), b"")
 
 
 def stream_of(chunks: Iterable[bytes]) -> io.BufferedReader:
@@ -179,25 +180,25 @@ def count_lines(text: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
-def line_blocks(text: Iterable[bytes], name: str | Path) -> Iterator[list[str]]:
-    """The lines that each piece of a text completes, without their ends."""
-    held: list[str] = []
+def whole_lines(text: Iterable[bytes], name: str | Path) -> Iterator[bytes]:
+    """The lines that each piece of a text completes. Each has a LF, even the last."""
+    held: list[bytes] = []
     for piece in text:
-        *ended, unended = piece.decode().split("\n")
-        if ended:
-            yield ["".join([*held, ended[0]]), *ended[1:]]
+        if cut := piece.rfind(b"\n") + 1:
+            yield b"".join([*held, piece[:cut]])
             held = []
-        held.append(unended)
-        if sum(map(len, held)) > MAX_LINE_CHARACTERS:
-            raise W2VError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters")
-    if last := "".join(held):
-        yield [last]
+        held.append(piece[cut:])
+        if sum(map(len, held)) > MAX_LINE_BYTES:
+            raise W2VError(f"{name} has a line of over {MAX_LINE_BYTES:,} bytes")
+    if last := b"".join(held):
+        yield last + b"\n"
 
 
 def read_line_blocks(path: Path) -> Iterator[list[str]]:
     """The lines of a UTF-8 file, in lists. From a pipe, each list is what has arrived so far."""
     with reading(path) as file:
-        yield from line_blocks(as_utf8(file, path, "utf-8", "save it as UTF-8"), path)
+        for lines in whole_lines(as_utf8(file, path, "utf-8", "save it as UTF-8"), path):
+            yield lines.decode().split("\n")[:-1]
 
 
 def read_lines(path: Path) -> Iterator[str]:

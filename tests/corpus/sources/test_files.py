@@ -15,19 +15,34 @@ from w2vcli.errors import W2VError
 TAR = tarred({"a.txt": b"a b", "b.txt": b"c d"})
 
 
+@pytest.mark.parametrize("name", ["c", "c.bz2"])
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
-def test_every_stream_of_a_file_is_read_or_it_is_an_error(compress):
+def test_every_stream_of_a_file_is_read_or_it_is_an_error(compress, name):
     first, second = compress(b"a b\n"), compress(b"c d\n")
-    assert read_text(write("c", first + second)) == "a b|c d"
-    assert read_text(write("c", first + bytes(8) + second + bytes(4))) == "a b|c d"
+    assert read_text(write(name, first + second)) == "a b|c d"
+    assert read_text(write(name, first + bytes(8) + second + bytes(4))) == "a b|c d"
     for damaged in (b"X" + second[1:], second[:12] + b"\xff\xff" + second[14:], second[:-6]):
         with pytest.raises(W2VError, match=r"damaged|truncated"):
-            read(write("c", first + damaged + first))
+            read(write(name, first + damaged + first))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_no_cut_or_wrong_bit_loses_a_part_of_a_bzip2_file(threads):
+    first, empty = bz2.compress(b"a b\n"), bz2.compress(b"")
+    whole = first + empty + bz2.compress(b"c d\n")
+    cuts = [whole[:n] for n in range(10, len(whole)) if n not in (len(first), len(first + empty))]
+    flips = [whole[:n] + bytes([whole[n] ^ 64]) + whole[n + 1 :] for n in range(10, len(whole))]
+    for content in [whole, *cuts, *flips]:
+        try:
+            assert read_text(write("c.bz2", content), threads=threads) == "a b|c d"
+        except W2VError as error:
+            assert content != whole and ("damaged" in str(error) or "truncated" in str(error))
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_files_that_are_unpacked_ahead_keep_their_order(threads, monkeypatch):
     monkeypatch.setattr(files, "UNPACKED_CHUNKS", 1)
+    monkeypatch.setattr(files, "LARGE_CHUNK_BYTES", 2**15)
     texts = [f"a{n} " * 20_000 * (n % 3) + "b c" for n in range(8)]
     paths = [
         write(f"{n}.bz2", bz2.compress(text.encode())) if n % 4 else write(f"{n}.txt", text)

@@ -21,6 +21,7 @@ from w2vcli.errors import W2VError
 from w2vcli.system.reading import (
     COMPRESSED,
     COMPRESSED_SUFFIXES,
+    LARGE_CHUNK_BYTES,
     STANDARD_STREAM,
     archive_errors,
     as_utf8,
@@ -28,12 +29,13 @@ from w2vcli.system.reading import (
     decompressed,
     stream_of,
 )
+from w2vcli.system.threads import one_ahead
 from w2vcli.system.writing import scratch_file
 
 READ_BYTES = 2**16  # small enough to stay in the cache through all the steps of reading
 HEAD_BYTES = 2**16
 MAX_NESTED_ARCHIVES = 4
-UNPACKED_CHUNKS = 512  # of 64 KB: how much of a later file may wait in memory
+UNPACKED_CHUNKS = 16  # of 2 MB: how much of a later file may wait in memory
 _MAX_UNPACKERS = 8
 
 
@@ -85,7 +87,8 @@ class Source:
 
     @property
     def looks_compressed(self) -> bool:
-        return self.name.endswith(COMPRESSED_SUFFIXES)
+        """Never a pipe, as Ctrl-C could not stop another thread that waits for one."""
+        return self.name.endswith(COMPRESSED_SUFFIXES) and self.size is not None
 
     def documents(self, reading: Reading) -> Generator[Document, None, None]:
         is_input = self.path == STANDARD_STREAM
@@ -104,14 +107,15 @@ class Source:
 def all_documents(sources: list[Source], reading: Reading) -> Iterator[tuple[Source, Document]]:
     """The documents of each source in turn. Meanwhile, other cores decompress the next files."""
     workers = min(reading.settings.threads, _MAX_UNPACKERS)
-    is_packed = [len(sources) > 1 and source.looks_compressed for source in sources]
+    is_packed = [source.looks_compressed for source in sources]
     waiting = itertools.compress(sources, is_packed)
     begun: deque[Future[Iterator[bytes]]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for source, packed in zip(sources, is_packed, strict=True):
             if packed:
                 for later in itertools.islice(waiting, workers + 1 - len(begun)):
-                    begun.append(pool.submit(_begin_to_unpack, later, reading))
+                    head_start = 0 if later is source else UNPACKED_CHUNKS
+                    begun.append(pool.submit(_begin, _content(later, reading), head_start))
                 stream = stream_of(begun.popleft().result())
                 documents = _unpacked(source.name, stream, None, reading, depth=1)
             else:
@@ -119,15 +123,14 @@ def all_documents(sources: list[Source], reading: Reading) -> Iterator[tuple[Sou
             yield from ((source, document) for document in documents)
 
 
-def _begin_to_unpack(source: Source, reading: Reading) -> Iterator[bytes]:
-    """Its content, of which the first part is ready."""
+def _begin(chunks: Iterator[bytes], head_start: int) -> Iterator[bytes]:
+    """The same chunks. Some are made now, and each of the rest while the one before it is used."""
+    return itertools.chain(list(itertools.islice(chunks, head_start)), one_ahead(chunks))
 
-    def content() -> Iterator[bytes]:
-        with archive_errors(source.name), open(source.path, "rb") as file:
-            yield from chunks_of(decompressed(with_progress(file, reading)))
 
-    chunks = content()
-    return itertools.chain(list(itertools.islice(chunks, UNPACKED_CHUNKS)), chunks)
+def _content(source: Source, reading: Reading) -> Iterator[bytes]:
+    with archive_errors(source.name), open(source.path, "rb") as file:
+        yield from chunks_of(decompressed(with_progress(file, reading)), LARGE_CHUNK_BYTES)
 
 
 def with_progress(file: IO[bytes], reading: Reading, size: int = sys.maxsize) -> io.BufferedReader:

@@ -1,5 +1,6 @@
 """JSON: a record on each line, or one list of records."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import orjson
 from w2vcli.corpus.sources.files import Document
 from w2vcli.corpus.sources.state import Columns, Reading, Value
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import MAX_LINE_CHARACTERS, line_blocks, plain_suffix
+from w2vcli.system.reading import MAX_LINE_BYTES, plain_suffix, whole_lines
 
 _NOT_A_RECORD = "JSON Lines needs one JSON object on each line"
 _DROP_IT = ". Mend the record, or drop those like it, as with `jq -c 'select(.FIELD)'`"
@@ -20,19 +21,20 @@ _BETWEEN_RECORDS = re.compile(r"\s*([\[,\]]?)\s*")
 
 
 def read(document: Document, reading: Reading) -> Iterator[Columns]:
-    fields, may_be_bare = reading.settings.fields, reading.settings.field is None
-    is_list = is_one_list(document)
-    for records in _from_list(document) if is_list else _from_lines(document):
-        columns: Columns = [[] for _ in fields]
+    may_be_bare, is_list = reading.settings.field is None, is_one_list(document)
+
+    def values(records: list[tuple[int, Any]], field: str) -> Iterator[Value]:
         for number, record in records:
             try:
-                for column, field in zip(columns, fields, strict=True):
-                    column.append(_value(record, field, may_be_bare))
+                yield _value(record, field, may_be_bare)
             except ValueError as error:
                 place = f"{'record' if is_list else 'line'} {number:,}"
                 way_on = _DROP_IT if number > 1 else _READ_AS_TEXT if may_be_bare else ""
                 raise W2VError(f"{document.name}, {place}: {error}{way_on}") from None
-        yield columns
+
+    fields = reading.settings.fields
+    for records in _from_list(document) if is_list else _from_lines(document):
+        yield [list(values(records, field)) for field in fields]
 
 
 def is_one_list(document: Document) -> bool:
@@ -44,22 +46,31 @@ def is_one_list(document: Document) -> bool:
 
 
 def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
-    before = 0
-    for lines in line_blocks(document.text(), document.name):
+    number = 0
+    for lines in whole_lines(document.text(), document.name):
         records = []
-        for number, line in enumerate(lines, before + 1):
+        for line in io.BytesIO(lines):  # three times as fast as `split`
+            number += 1
             try:
-                if line and not line.isspace():
-                    records.append((number, _parse(line)))
-            except (ValueError, RecursionError) as error:
-                problem = f"{_NOT_A_RECORD} ({_cause(error)})"
-                if line.strip() in ("{", "["):
-                    problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
-                elif plain_suffix(document.name) not in (".jsonl", ".ndjson") or number == 1:
-                    problem += ": if this is plain text, pass --format text"
-                raise W2VError(f"{document.name}, line {number:,}: {problem}") from None
-        before += len(lines)
+                records.append((number, orjson.loads(line)))
+            except (
+                orjson.JSONDecodeError
+            ):  # it is strict, and Python writes NaN and half characters
+                if text := line.decode().strip():
+                    records.append((number, _parse_leniently(text, number, document.name)))
         yield records
+
+
+def _parse_leniently(line: str, number: int, name: str) -> Any:
+    try:
+        return json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        problem = f"{_NOT_A_RECORD} ({_cause(error)})"
+        if line in ("{", "["):
+            problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
+        elif plain_suffix(name) not in (".jsonl", ".ndjson") or number == 1:
+            problem += ": if this is plain text, pass --format text"
+        raise W2VError(f"{name}, line {number:,}: {problem}") from None
 
 
 def _from_list(document: Document) -> Iterator[list[tuple[int, Any]]]:
@@ -77,7 +88,7 @@ def _from_list(document: Document) -> Iterator[list[tuple[int, Any]]]:
             records.append((number, record))
             number, cause = number + 1, "expecting a comma, or the end of the list"
         yield records
-        if len(text := text[at:]) > MAX_LINE_CHARACTERS:
+        if len(text := text[at:]) > MAX_LINE_BYTES:
             break
     if text.strip() != "]":
         raise W2VError(f"{document.name}, record {number:,}: this is not valid JSON ({cause})")
@@ -98,13 +109,6 @@ def _cause(error: Exception) -> str:
         if isinstance(error, RecursionError)
         else getattr(error, "msg", str(error))
     )
-
-
-def _parse(line: str) -> Any:
-    try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError:  # it is strict, and Python writes NaN and half characters
-        return json.loads(line, strict=False)
 
 
 def _value(record: Any, field: str, may_be_bare: bool) -> Value:

@@ -13,6 +13,8 @@ from w2vcli.corpus.spelling import as_item
 from w2vcli.corpus.tokenizer import drops_tags
 from w2vcli.store.tokenization import Tokenization
 
+_RECORDS_AT_ONCE = 2**9  # so that their text stays in the cache
+
 
 class ItemLine(str):
     """Finished tokens, with spaces between them."""
@@ -26,10 +28,11 @@ def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     for values, *_ in batches:
         lines = [value if isinstance(value, str) else join(value) for value in values]
         for kind, group in itertools.groupby(lines, type):
-            if kind is ItemLine:
-                yield Piece(cleaned("\n".join([*group, ""])), whole=True)
-            else:
-                yield _texts(list(group), reading)
+            while some := list(itertools.islice(group, _RECORDS_AT_ONCE)):
+                if kind is ItemLine:
+                    yield Piece(cleaned("\n".join([*some, ""])), whole=True)
+                else:
+                    yield _texts(some, reading)
 
 
 def keeps_items_whole(settings: ReadingSettings) -> bool:

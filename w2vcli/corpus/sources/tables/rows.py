@@ -7,7 +7,7 @@ from typing import Any
 
 from w2vcli.corpus.sources.files import Document
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import MAX_LINE_CHARACTERS, count_lines
+from w2vcli.system.reading import count_lines, whole_lines
 
 MAX_CELL_CHARACTERS = 2**26
 CHUNK_BYTES = 2**16, 2**23  # at first, and once a file has proved large
@@ -22,7 +22,7 @@ class Rows:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.first_short: dict[int, int] = {}  # for each width that is too small, its first line
         self._name = document.name
-        self._chunks = _whole_lines(document)
+        self._chunks = _growing_chunks(document)
         self._lines: list[str] = []  # read, and not yet parsed
         self._lines_before = 0
 
@@ -139,17 +139,14 @@ class Rows:
         return all(line.count("\t") + 1 == self._width for line in lines if line)
 
 
-def _whole_lines(document: Document) -> Iterator[bytes]:
+def _growing_chunks(document: Document) -> Iterator[bytes]:
     """The text in chunks that end with a LF."""
     parts: list[bytes] = []
     size, wanted = 0, CHUNK_BYTES[0]
-    for piece in document.text():
-        cut = piece.rfind(b"\n") + 1
-        if cut and size + cut >= wanted:
-            yield b"".join([*parts, piece[:cut]])
-            parts, size, piece, wanted = [], 0, piece[cut:], min(4 * wanted, CHUNK_BYTES[1])
-        parts.append(piece)
-        if (size := size + len(piece)) > MAX_LINE_CHARACTERS:
-            raise W2VError(f"{document.name} has a line of over {MAX_LINE_CHARACTERS:,} bytes")
-    if last := b"".join(parts):
-        yield last.removesuffix(b"\n") + b"\n"
+    for lines in whole_lines(document.text(), document.name):
+        parts.append(lines)
+        if (size := size + len(lines)) >= wanted:
+            yield b"".join(parts)
+            parts, size, wanted = [], 0, min(4 * wanted, CHUNK_BYTES[1])
+    if parts:
+        yield b"".join(parts)
