@@ -57,13 +57,13 @@ def scan(blocks: Iterable[Piece], settings: ReadingSettings, tally: Tally) -> It
     may_damage_ids = (
         how.tokenizer == "words" and not how.token_pattern and "tokenizer" not in settings.given
     )
-    memories: dict[bool, _KnownRuns] = {}  # one for texts, and one for finished tokens
+    known_runs: dict[bool, _KnownRuns] = {}  # of texts, and of finished tokens
 
     def split(block: Piece) -> _Split:
-        known = memories.get(block.whole)
+        known = known_runs.get(block.whole)
         if not known or known.runs.size > np.clip(2 * tally.tokens.size, *REMEMBERED_RUNS):
             known = _KnownRuns(tally, Tokenization("whitespace") if block.whole else how)
-            memories[block.whole] = known
+            known_runs[block.whole] = known
         old = known.runs.size
         run_ids = known.runs.intern(block.data)
         return _Split(block, known, run_ids, range(old, known.runs.size))
