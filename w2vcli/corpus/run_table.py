@@ -52,8 +52,7 @@ class RunTable:
             table = interning.Table(self._slots, self.arena, self.starts)
             at, count, self.size = interning.intern(data, at, ids, count, batch, table, self.size)
             if at >= len(text):
-                ids.resize(count, refcheck=False)
-                return ids
+                return ids[:count].copy()
             self._double()
 
     def _make_slots(self, count: int) -> None:

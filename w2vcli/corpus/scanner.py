@@ -117,8 +117,7 @@ class _KnownRuns:
     def expand(self, run_ids: np.ndarray, room: int) -> np.ndarray:
         ids = np.empty(room, np.int32)
         length = _expand(run_ids, self._codes, self._list, ids, self._tally.counts)
-        ids.resize(length, refcheck=False)
-        return ids
+        return ids[:length].copy()
 
 
 class _Split(NamedTuple):
