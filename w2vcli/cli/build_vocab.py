@@ -24,7 +24,7 @@ def command(as_json: bool, **arguments: Any) -> None:
     job = Job.create(**arguments)
     # One file serves both commands. If it names a vocabulary, its output is the model.
     output = arguments["output"] or job.settings.vocab or required_output(job)
-    from w2vcli.corpus.reader import build_vocabulary
+    from w2vcli.corpus.build_vocab import build_vocabulary
 
     with ShownProgress() as progress:
         statistics = build_vocabulary(job, output, progress)

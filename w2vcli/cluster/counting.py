@@ -11,6 +11,7 @@ from w2vcli.corpus.sources import Source
 from w2vcli.errors import SettingsError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
+from w2vcli.store.vocabulary import Vocabulary
 
 
 def read_share(
@@ -27,7 +28,8 @@ def read_share(
     chosen = world.from_leader(
         None if world.rank else choose_words(pooled, scanned.settings, inherited)
     )
-    ids, line_lengths = scanned.as_rows(scanned.tally.ids_of(chosen.vocabulary.words))
+    words = Vocabulary(chosen.vocabulary.text).words  # a copy, as it would keep these strings
+    ids, line_lengths = scanned.as_rows(scanned.tally.ids_of(words))
     # The boundary that this rank's files were given may not be that of the others' files.
     settings = replace(scanned.settings, boundary=settings.boundary)
     return Corpus.of(chosen, scanned.tokenization, ids, world.total(line_lengths), settings)

@@ -7,24 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli.config import Job, Settings
+from w2vcli.config import Settings
 from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.phrases.learning import learn_phrases
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
-from w2vcli.corpus.sources import Source, find_sources
+from w2vcli.corpus.sources import Source
 from w2vcli.corpus.sources.blocks import read_blocks
 from w2vcli.corpus.sources.state import Reading
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
-from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import Model
-from w2vcli.store.names import is_ours
-from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
+from w2vcli.store.tokenization import Phrase, Tokenization
 from w2vcli.store.vocabulary import Vocabulary, read_word_list
-from w2vcli.system.machine import usable_cores
-from w2vcli.system.writing import is_replaceable, writing
 
 log = logging.getLogger(__name__)
 
@@ -71,41 +67,12 @@ class Corpus:
         log.info("%s", chosen.statistics.summary())
         if not line_lengths[2:].any():
             raise W2VError(_no_windows(chosen.statistics, settings))
-        vocabulary = Vocabulary(chosen.vocabulary.text)  # without the cached strings
-        return cls(
-            vocabulary, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, settings
-        )
+        vocabulary, counts, statistics = chosen.vocabulary, chosen.counts, chosen.statistics
+        return cls(vocabulary, tokenization, ids, counts, line_lengths, statistics, settings)
 
     def is_whole(self) -> bool:
         """Whether `ids` is all the text that was counted, and not a share of it."""
         return bool(len(self.ids) == self.counts.sum() + self.line_lengths.sum())
-
-
-def build_vocabulary(job: Job, output: Path, progress: Progress) -> Statistics:
-    """Count the corpus, and write the vocabulary with its tokenization."""
-    settings = replace(job.settings, vocab=None).with_defaults(threads=usable_cores())
-    sources = find_sources(job.corpus, [job.config])
-    companions = [tokenization_path(output)] if is_replaceable(output) else []
-    check_outputs([output, *companions], [job.config, *(source.path for source in sources)])
-    for companion in companions:
-        if companion.exists() and not is_ours(companion):
-            raise W2VError(
-                f"{companion} is another program's file, and the vocabulary's tokenizer would "
-                "replace it: choose another output"
-            )
-    with writing(output) as file:  # opened first, to fail before a long count
-        scratch_folder = output.parent if companions else None
-        scanned = scan_corpus(
-            sources, settings, scratch_folder, progress, keep_ids=settings.phrases
-        )
-        chosen = choose_vocabulary(scanned.tally, scanned.settings)
-        log.info("%s", chosen.statistics.summary())
-        file.write(chosen.vocabulary.text)
-        file.flush()
-        for companion in companions:
-            with writing(companion) as tokenization:
-                tokenization.write(scanned.tokenization.encode())
-    return chosen.statistics
 
 
 def read_corpus(

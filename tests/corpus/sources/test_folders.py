@@ -7,7 +7,7 @@ from helpers import listing, planted_text, snapshot, write
 
 import w2vcli
 from w2vcli.config import Job
-from w2vcli.corpus.reader import build_vocabulary
+from w2vcli.corpus.build_vocab import build_vocabulary
 from w2vcli.corpus.sources import find_sources
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress

@@ -55,3 +55,9 @@ def test_token_lists_stay_whole_unless_a_tokenizer_is_asked_for():
 def test_bad_records(content, message):
     with pytest.raises(W2VError, match=message):
         read(write("c.json", content))
+
+
+@pytest.mark.parametrize("first_line", ["// exported today", "```json"])
+def test_json_under_another_line_is_not_taken_for_text(first_line):
+    with pytest.raises(W2VError, match="line 1: JSON"):
+        read_text(write("c.json", first_line + '\n[{"text": "a b"}]\n'))

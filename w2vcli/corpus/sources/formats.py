@@ -11,7 +11,8 @@ from w2vcli.system.reading import plain_suffix
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 
-_JSON_OBJECT = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:')
+_KEY = r'\{\s*"[^"\n]*"\s*:'
+_JSON_OBJECT = re.compile(rf"[\s\[]*{_KEY}")
 _TOKEN = r'(?:"(?:[^"\\\n]|\\.)*+"|-?\d++)'
 _TWO_JSON_LISTS = re.compile(rf"(?:\s*\[ *{_TOKEN}(?: *, *{_TOKEN})*+ *\] *(?:\n|\Z)){{2}}")
 
@@ -39,7 +40,7 @@ def format_of(document: Document) -> str:
 
 
 def _is_json(suffix: str, opening: str) -> bool:
-    if suffix == ".json":
-        return opening.lstrip().startswith(("[", "{"))
+    if suffix == ".json":  # under a comment or a code fence too, as its keys would become words
+        return opening.lstrip().startswith(("[", "{")) or bool(re.search(_KEY, opening))
     begins_so = _JSON_OBJECT.match(opening) or _TWO_JSON_LISTS.match(opening)
     return suffix in JSON_LINES_SUFFIXES or bool(begins_so)
