@@ -6,11 +6,12 @@ import sys
 import time
 from collections.abc import Callable
 
+import numpy as np
 from gensim.models import KeyedVectors
 
 import w2vcli
 
-SECONDS = 0.3  # for each loop
+SECONDS, TURNS = 0.04, 5  # the least for one loop, and how often the two tools take turns
 
 
 def microseconds(call: Callable[[str], object], words: list[str]) -> float:
@@ -36,7 +37,8 @@ def main(ours: w2vcli.Vectors, theirs: KeyedVectors) -> None:
         "similar": (ours.similar, theirs.most_similar),
         "embed, 20 words": (lambda w: ours.embed([some]), lambda w: theirs.get_mean_vector(some)),
     }.items():
-        our_time, their_time = (microseconds(call, words) for call in calls)
+        turns = [[microseconds(call, words) for call in calls] for _ in range(TURNS)]
+        our_time, their_time = np.median(turns, axis=0)
         print(f"{name} {our_time:,.1f} µs, gensim {their_time:,.1f}")
 
 
