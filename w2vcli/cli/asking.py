@@ -6,7 +6,7 @@ from pathlib import Path
 
 from w2vcli.cli.output import print_message
 from w2vcli.errors import UnknownWordError, W2VError
-from w2vcli.system.reading import read_line_blocks
+from w2vcli.system.text import read_line_blocks
 from w2vcli.vectors.embeddings import Guess, Term, Vectors
 from w2vcli.vectors.expressions import Sum
 from w2vcli.vectors.search import Query

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.system.jit import kernel
-from w2vcli.system.writing import scratch_file
+from w2vcli.system.scratch import scratch_file
 
 BREAK = -1  # among ids, a boundary that no window crosses
 DROPPED = -2  # in a renumbering, a token outside the vocabulary

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import count_lines, read_lines
+from w2vcli.system.text import count_lines, read_lines
 
 _PAGE_BYTES = 2**14
 

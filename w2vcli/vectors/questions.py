@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import read_lines
+from w2vcli.system.text import read_lines
 from w2vcli.vectors.sheets import Layout, Row, find_separator, is_title, number, split_rows
 
 MAX_LINES = 1_000_000

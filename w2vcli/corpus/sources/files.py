@@ -24,13 +24,13 @@ from w2vcli.system.reading import (
     LARGE_CHUNK_BYTES,
     STANDARD_STREAM,
     archive_errors,
-    as_utf8,
     chunks_of,
     decompressed,
     stream_of,
 )
+from w2vcli.system.scratch import scratch_file
+from w2vcli.system.text import as_utf8
 from w2vcli.system.threads import one_ahead
-from w2vcli.system.writing import scratch_file
 
 READ_BYTES = 2**16  # small enough to stay in the cache through all the steps of reading
 HEAD_BYTES = 2**16

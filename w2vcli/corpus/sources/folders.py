@@ -15,10 +15,10 @@ from w2vcli.system.reading import (
     STANDARD_STREAM,
     archive_errors,
     chunks_of,
-    count_lines,
     plain_suffix,
     reading,
 )
+from w2vcli.system.text import count_lines
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,8 @@ import orjson
 from w2vcli.corpus.sources.files import Document
 from w2vcli.corpus.sources.state import Columns, Reading, Value
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import MAX_LINE_BYTES, plain_suffix, whole_lines
+from w2vcli.system.reading import plain_suffix
+from w2vcli.system.text import MAX_LINE_BYTES, whole_lines
 
 _NOT_A_RECORD = "JSON Lines needs one JSON object on each line"
 _DROP_IT = ". Mend the record, or drop those like it, as with `jq -c 'select(.FIELD)'`"

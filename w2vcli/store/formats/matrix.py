@@ -12,7 +12,8 @@ from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
 from w2vcli.store.formats.numbers import Block, format_rows, parse_cells, parse_plain_rows
 from w2vcli.store.formats.spreadsheets import unquoted
-from w2vcli.system.reading import plain_suffix, read_line_blocks, read_lines, reading
+from w2vcli.system.reading import plain_suffix, reading
+from w2vcli.system.text import read_line_blocks, read_lines
 
 _NO_ROW = re.compile(r"\s*$|# ")  # numpy.savetxt writes its header as a comment
 

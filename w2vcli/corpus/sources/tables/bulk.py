@@ -7,8 +7,9 @@ from typing import Any
 from w2vcli.corpus.sources.state import Reading
 from w2vcli.corpus.sources.tables.database import database
 from w2vcli.corpus.sources.tables.layout import NO_SEPARATOR
-from w2vcli.system.reading import count_lines, reopening_path
-from w2vcli.system.writing import scratch_file
+from w2vcli.system.reading import reopening_path
+from w2vcli.system.scratch import scratch_file
+from w2vcli.system.text import count_lines
 
 LEAST_BYTES = 2**22  # a smaller table is read before DuckDB could be imported
 _END = "\x01end"  # fills a last row, which is lost if the chunk ends inside quotation marks

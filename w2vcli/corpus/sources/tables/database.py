@@ -8,7 +8,8 @@ from typing import Any
 
 from w2vcli.corpus.sources.state import Reading
 from w2vcli.errors import W2VError
-from w2vcli.system.writing import scratch_place, write_errors
+from w2vcli.system.scratch import scratch_place
+from w2vcli.system.writing import write_errors
 
 MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works on the disk
 _MAX_THREADS = 4  # each needs its own share of that memory

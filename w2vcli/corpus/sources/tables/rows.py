@@ -7,7 +7,7 @@ from typing import Any
 
 from w2vcli.corpus.sources.files import Document
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import count_lines, whole_lines
+from w2vcli.system.text import count_lines, whole_lines
 
 MAX_CELL_CHARACTERS = 2**26
 CHUNK_BYTES = 2**16, 2**23  # at first, and once a file has proved large

@@ -10,7 +10,7 @@ from w2vcli.corpus.sources.tables.database import batches, database
 from w2vcli.corpus.sources.tables.ordering import sort_key
 from w2vcli.errors import W2VError
 from w2vcli.system.reading import reopening_path
-from w2vcli.system.writing import scratch_file
+from w2vcli.system.scratch import scratch_file
 
 log = logging.getLogger(__name__)
 
