@@ -5,13 +5,15 @@ from types import SimpleNamespace
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.engine.kernels.chunks import BATCH, noise_key
-from w2vcli.engine.kernels.draws import alias_table, draw, random_bits
-from w2vcli.engine.kernels.refinements import POSITION_SAMPLE
+from w2vcli.engine.kernels.draws import alias_table
+from w2vcli.engine.kernels.logistic import BATCH, TILE
+from w2vcli.engine.kernels.negative import draw_noise, noise_key
+from w2vcli.engine.kernels.weighted.positions import POSITION_SAMPLE
+from w2vcli.engine.kernels.windows import Windows, find_windows
 from w2vcli.engine.rounds import Round
 from w2vcli.system.jit import kernel
 from w2vcli.training.computer import Computer
-from w2vcli.word2vec.refinements import Refinements, move_positions
+from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements, move_positions
 from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach, windows
 
@@ -20,25 +22,24 @@ SHARE_LEFT = 0.8
 
 
 @kernel
-def _draw_as_the_kernel_does(table, epoch_key, first_window, words):
-    for i in range(len(words)):
-        words[i] = draw(table, random_bits(noise_key(epoch_key, 0, first_window), i))
+def _draw_noise(table, draws, first_window, words):
+    draw_noise(table, draws, BATCH, noise_key(KEY, 0, first_window), words)
 
 
-def noise_words(noise, draws, count):
+def noise_words(table, draws, count):
     """The noise words of each of a chunk's first `count` windows."""
-    words = np.zeros((-(-count // BATCH), BATCH * draws), int)
-    for batch, row in enumerate(words):
-        _draw_as_the_kernel_does(alias_table(noise), KEY, batch * BATCH, row)
-    return words.reshape(-1, draws)[:count]
+    words = np.zeros((-(-count // BATCH), BATCH, (draws + TILE) // TILE * TILE), np.int32)
+    for batch, room in enumerate(words):
+        _draw_noise(table, draws, batch * BATCH, room.ravel())
+    return words[:, :, 1 : 1 + draws].reshape(-1, draws)[:count]
 
 
 class Bench:
-    """The line is one chunk, so it must have fewer than 500 words."""
+    """The line is one chunk, so it must have fewer than 500 words. A -1 breaks it."""
 
     def __init__(self, line, words, **settings):
         self.settings = s = Settings().updated({"window": 2, "fixed_window": True} | settings)
-        self.counts = np.bincount(line, minlength=words) + 1
+        self.counts = np.bincount(np.add(line, 1), minlength=words + 1)[1:] + 1
         self.counts[0] *= 10**5 if s.rare_boost else 1  # so that the others are rare
         self.loss = make_loss(s.loss, self.counts, s.negative, s.ns_exponent)
         ids, line_lengths = np.array([*line, -1], np.int32), np.bincount([len(line)])
@@ -49,7 +50,20 @@ class Bench:
         for array in self.engine.parameters.values():
             array[:] = random.normal(size=array.shape) / s.dim**0.25
         self.engine.begin()
-        self.windows = list(windows(np.array(line), Reach.of(s.window, "both", True), random))
+        self.lines = self._windows_of_lines(ids)
+        self.windows = [window for line in self.lines for window in line]
+
+    def _windows_of_lines(self, ids):
+        """The book's windows, with the radii that the kernel draws."""
+        s, stream = self.settings, self.engine._stream
+        find_windows(stream, 0, KEY, drawn := Windows.room_for(stream))
+        radii = iter(np.maximum(drawn.centre - drawn.first, drawn.stop - 1 - drawn.centre))
+        random = SimpleNamespace(integers=lambda *_: next(radii))
+        reach = Reach.of(s.window, s.context, s.fixed_window)
+        if not self.loss.scores_every_word:
+            reach = MODELS[s.model].inputs_around_prediction(reach)
+        lines = np.split(ids, np.flatnonzero(ids < 0) + 1)
+        return [list(windows(line[:-1], reach, random)) for line in lines]
 
     def parameters(self):
         return {name: array.astype(np.float64) for name, array in self.engine.parameters.items()}
@@ -67,17 +81,24 @@ class Bench:
     def plain(self, parameters, rate):
         """The same by word2vec/, with the same noise words. Returns the loss."""
         if self.settings.loss == "negative":
-            drawn = iter(noise_words(self.loss.noise, self.loss.draws, len(self.windows)))
+            table = alias_table(self.loss.noise)
+            drawn = iter(noise_words(table, self.loss.draws, len(self.windows)))
             self.loss.random = SimpleNamespace(choice=lambda *_, **__: next(drawn))
         model, s = MODELS[self.settings.model], self.settings
         if not s.is_refined:
             return sum(model.step(parameters, window, self.loss, rate) for window in self.windows)
         refinements = Refinements.of(self.counts, s.rare_boost, s.weight_decay, self.loss)
-        total, descent = 0, np.zeros((2 * s.window + 1, s.dim))
-        for i, window in enumerate(self.windows):
-            loss, descents = refinements.step(model, parameters, window, self.loss, rate)
-            descent[s.window + window.offsets] += descents * (i % POSITION_SAMPLE == 0)
-            total += loss
+        is_weighted_cbow = s.model == "cbow" and (s.positions or s.rare_boost)
+        size, results = WINDOWS_IN_A_STEP if is_weighted_cbow and s.fixed_window else 1, []
+        for line in self.lines:
+            for start in range(0, len(line), size):
+                group = line[start : start + size]
+                results += refinements.step(model, parameters, group, self.loss, rate)
+        descent = np.zeros((2 * s.window + 1, s.dim))
+        for window, (_, descents) in list(zip(self.windows, results, strict=True))[
+            ::POSITION_SAMPLE
+        ]:
+            descent[s.window + window.offsets] += descents
         if s.positions:
             move_positions(parameters["positions"], descent, SHARE_LEFT)
-        return total
+        return sum(loss for loss, _ in results)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from w2vcli.engine import stiffness
-from w2vcli.engine.kernels.merging import Copy, merge_sums, rows_due
+from w2vcli.engine.kernels.copies.merging import Copy, merge_sums, rows_due
 from w2vcli.engine.stiffness import StiffnessMeter
 from w2vcli.word2vec.loss import log_sigmoid
 from w2vcli.word2vec.train import make_loss, train

@@ -55,6 +55,25 @@ def test_each_refinement(model, loss, refinements):
     assert_engine_follows_the_book(bench, 0.01, atol=2e-4)
 
 
+@MODELS
+@pytest.mark.parametrize("positions", [False, True])
+@pytest.mark.parametrize(
+    "shape", [{"context": "left"}, {"context": "right"}, {"fixed_window": False}, {}]
+)
+def test_windows_of_any_shape_in_short_and_long_lines(model, positions, shape):
+    random = np.random.default_rng(0)
+    lines = [[*random.integers(9, size=length), -1] for length in (2, 3, 4, 5, 6, 7, 30, 2)]
+    settings = {"model": model, "positions": positions, "dim": 9, "window": 4, **shape}
+    assert_engine_follows_the_book(
+        Bench(np.concatenate(lines)[:-1], 9, **settings), 0.02, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("dim", range(5, 250, 8))
+def test_cbow_with_every_length_of_strip(dim):
+    assert_engine_follows_the_book(Bench(LINE, 6, dim=dim), 0.01, atol=2e-5)
+
+
 def test_position_weights_that_have_grown_too_large_are_scaled_back():
     bench = Bench(LINE, 6, positions=True, dim=9)
     bench.engine.parameters["positions"] *= 6

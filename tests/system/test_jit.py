@@ -7,7 +7,7 @@ from w2vcli.engine.kernels import chunks
 from w2vcli.system.jit import imported_by
 
 SCRIPT = """
-from w2vcli.engine.kernels.merging import rows_due
+from w2vcli.engine.kernels.copies.merging import rows_due
 print(rows_due(6, 100), "compiled" if rows_due.stats.cache_misses else "loaded")
 """
 
@@ -28,5 +28,10 @@ def test_a_bad_entry_is_a_miss_and_another_processor_has_its_own():
 
 
 def test_the_key_covers_every_module_that_a_kernel_is_made_from():
-    parts = ["engine.rounds", "engine.kernels.cbow", "engine.kernels.merging", "system.simd"]
+    parts = [
+        "engine.rounds",
+        "engine.kernels.weighted.cbow",
+        "engine.kernels.copies.merging",
+        "system.simd",
+    ]
     assert {f"w2vcli.{name}" for name in parts} <= imported_by(chunks.__name__)

@@ -28,7 +28,8 @@ _, *stiffness = engine.stiffness_meter(engine.pulls, tiles=3).stiffness["input"]
 shapes = [array.shape for array in (engine.matrices["input"], engine.positions, *stiffness)]
 assert shapes == [(6, 32), (5, 32), (3, 6, 32), (3, 16), (1, 1)]
 
-from w2vcli.engine.kernels.chunks import run_chunks
+from w2vcli.engine.kernels.chunks import chunk_runner
+run_chunks = chunk_runner("cbow", True)
 code = run_chunks.inspect_llvm(run_chunks.signatures[0])
 code = re.sub(r'"target-(cpu|features)"="[^"]*"|target (triple|datalayout) = .*', "", code)
 llvm.initialize_all_targets()

@@ -12,12 +12,13 @@ from threadpoolctl import ThreadpoolController
 
 import w2vcli
 from w2vcli.cluster.launch import launch
-from w2vcli.config import Job
+from w2vcli.config import Job, Settings
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
-from w2vcli.training import defaults
+from w2vcli.training import defaults, health
 from w2vcli.vectors.predict import predict
+from w2vcli.word2vec.train import make_loss
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
 LOSSES = pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
@@ -196,6 +197,16 @@ def test_a_run_that_learned_nothing_is_an_error(planted, loss, setting, advice):
     with pytest.raises(W2VError, match=f"learned nothing.*{advice}"):
         w2vcli.train(planted, "m", loss=loss, epochs=2, **setting)
     assert listing() == []
+
+
+def test_a_low_rate_that_we_chose_is_not_blamed_on_the_user():
+    history, counts = [{"predictions": 10**6, "loss": 4.2}], np.arange(1, 100)
+    settings = Settings().with_defaults(lr=1e-4, sample=0)
+    health.check_learned(history, make_loss("negative", counts), counts, settings)
+    with pytest.raises(W2VError, match="raise --lr"):
+        health.check_learned(
+            history, make_loss("negative", counts), counts, settings.updated({"lr": 1e-4})
+        )
 
 
 def test_overlapping_runs_give_blas_its_threads_back(planted):

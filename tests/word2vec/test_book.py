@@ -62,7 +62,7 @@ def test_a_refined_step_follows_the_gradient_of_vectors_and_positions(model):
     def step(matrices, rate, decay=0):
         parameters = dict(zip(("input", "output", "positions"), matrices, strict=True))
         loss, refinements = make_loss("negative", counts), Refinements(*boosts[:2], decay)
-        return refinements.step(MODELS[model], parameters, window, loss, rate)
+        return refinements.step(MODELS[model], parameters, [window], loss, rate)[0]
 
     nudges = 1e-5 * np.eye(start.size).reshape(-1, *start.shape)
     gradient = [(step(start + n, 0)[0] - step(start - n, 0)[0]) / 2e-5 for n in nudges]

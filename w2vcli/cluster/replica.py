@@ -6,7 +6,7 @@ from w2vcli.cluster.world import World
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine.fast import FastEngine
-from w2vcli.engine.kernels.merging import Copy, merge_sums, rows_due
+from w2vcli.engine.kernels.copies.merging import Copy, merge_sums, rows_due
 from w2vcli.engine.memory import TO_SHRINK_A_MODEL
 from w2vcli.engine.rounds import Round
 from w2vcli.system.machine import require_memory

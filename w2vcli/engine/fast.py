@@ -8,18 +8,18 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine.contexts import ContextSize
-from w2vcli.engine.kernels.chunks import BATCH, Worker, run_chunks
-from w2vcli.engine.kernels.hot_rows import HotRows, hot_row_count, merge_hot_rows
-from w2vcli.engine.kernels.logistic import LOOK_AHEAD, TILE, Hidden, Layer, Targets
-from w2vcli.engine.kernels.refinements import Refining
+from w2vcli.engine.kernels.chunks import chunk_runner
+from w2vcli.engine.kernels.copies.hot_rows import HotRows, hot_row_count, merge_hot_rows
+from w2vcli.engine.kernels.logistic import LOOK_AHEAD, Layer
 from w2vcli.engine.kernels.windows import IdStream, Windows
-from w2vcli.engine.memory import aligned_zeros, allocate, padded
+from w2vcli.engine.kernels.worker import Refining, Worker
+from w2vcli.engine.memory import aligned_ones, aligned_zeros, allocate, padded
 from w2vcli.engine.rounds import Round, usual_chunk_size
 from w2vcli.engine.stiffness import StiffnessMeter
 from w2vcli.engine.targets import TargetPlan
 from w2vcli.system.simd import LANES
 from w2vcli.word2vec.loss import Loss
-from w2vcli.word2vec.refinements import Refinements
+from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS
 from w2vcli.word2vec.windows import Reach
@@ -34,7 +34,7 @@ class FastEngine:
         spare_rows = (settings.threads - 1) * hot_row_count(words, settings.threads)
         self.matrices = allocate(words, dim, padded(dim), spare_rows)
         self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
-        self.positions = aligned_zeros(2 * settings.window * settings.positions + 1, padded(dim))
+        self.positions = aligned_zeros(2 * settings.window + 1, padded(dim))
         self.positions[:, :dim] = 1
         if settings.positions:
             self.parameters["positions"] = self.positions[:, :dim]
@@ -43,7 +43,7 @@ class FastEngine:
         seen = corpus.counts * keep / corpus.counts.sum()  # for each token of the text
         is_cbow, context = settings.model == "cbow", ContextSize.of(corpus, settings).mean
         self._averaged, hidden_vectors = (context, 1.0) if is_cbow else (1.0, context)
-        self._plan = plan = TargetPlan.of(loss, is_cbow, seen)
+        self._plan = plan = TargetPlan.of(loss, seen)
         self.untrained_loss = plan.mean_targets * math.log(2)
 
         length = length or len(corpus.ids)
@@ -65,6 +65,8 @@ class FastEngine:
             "input": scale * input_slopes * self._refinements.input_boosts,
             "output": scale * plan.slopes * self._refinements.output_boosts,
         }
+        is_weighted = settings.positions or settings.rare_boost > 0
+        self._run_chunks = chunk_runner(settings.model, is_weighted)
         self._pool = ThreadPoolExecutor(settings.threads)
 
     def stiffness_meter(self, pulls: dict[str, np.ndarray], tiles: int) -> StiffnessMeter:
@@ -82,7 +84,7 @@ class FastEngine:
 
     def run(self, work: Round) -> None:
         def run(worker: Worker) -> None:
-            run_chunks(self._stream, self._plan.objective, worker, work)
+            self._run_chunks(self._stream, self._plan.objective, worker, work)
 
         if len(self._workers) > 1:
             self._meter.measure(self.parameters, len(self._workers))
@@ -96,51 +98,33 @@ class FastEngine:
             merge_hot_rows(worker.hot, worker.hot.size)
 
     def _worker(self, thread: int) -> Worker:
-        stream, objective = self._stream, self._plan.objective
-        width, tiles = padded(self._settings.dim, LANES), -(-self._plan.most_targets // TILE)
+        settings, stream = self._settings, self._stream
         windows, look_ahead = Windows.room_for(stream), stream.right + LOOK_AHEAD + 1
-        targets = Targets(
-            rows=aligned_zeros((BATCH + LOOK_AHEAD) * tiles * TILE, dtype=np.int32),
-            signs=aligned_zeros(BATCH * tiles, LANES),
-            boosts=aligned_zeros(BATCH * tiles, LANES),
-            first_tile=aligned_zeros(BATCH + 1, dtype=np.int64),
-        )
-        targets.boosts[:] = 1
-        most = stream.left + stream.right
-        layer = Layer(
-            outputs=self.matrices["output"],
-            width=width,
-            targets=targets,
-            rows_repeat=not objective.is_tree,
-            hidden=aligned_zeros(most, width),
-            errors=aligned_zeros(most, tiles * LANES),
-            boosted=aligned_zeros(most, tiles * LANES),
-            loss=aligned_zeros(1, LANES),
-        )
-        hidden, hidden_errors = aligned_zeros(2, most, width)
+        most_hidden = max(stream.left + stream.right, WINDOWS_IN_A_STEP)
+        width = padded(settings.dim, LANES)
         return Worker(
             inputs=self.matrices["input"],
-            layer=layer,
+            layer=Layer.of(self.matrices["output"], width, most_hidden, self._plan.most_targets),
             windows=windows,
             input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
             look_ahead=look_ahead,
-            noise_bits=aligned_zeros(BATCH * objective.draws, dtype=np.uint64),
-            room=Hidden(hidden, hidden_errors, np.arange(most, dtype=np.int32), 0, 0),
             refining=self._refining(len(windows.words)),
-            hot=HotRows.of(self.matrices, self._meter.stiffness, thread, self._settings.threads),
+            hot=HotRows.of(self.matrices, self._meter.stiffness, thread, settings.threads),
         )
 
     def _refining(self, words_in_a_chunk: int) -> Refining:
         settings, refinements = self._settings, self._refinements
+        window = settings.window
         return Refining(
-            is_on=settings.is_refined,
             positions=self.positions,
+            band=aligned_zeros(2 * (window + WINDOWS_IN_A_STEP - 1) + 1, self.positions.shape[1]),
             descent=aligned_zeros(*self.positions.shape),
             weight_count=self.parameters["positions"].size if settings.positions else 0,
-            offset_rows=np.arange(2 * settings.window + 1, dtype=np.int32) * settings.positions,
+            around_centre=np.delete(np.arange(2 * window + 1, dtype=np.int32), window),
+            together=WINDOWS_IN_A_STEP if settings.fixed_window else 1,
             input_boosts=refinements.input_boosts,
             output_boosts=refinements.output_boosts,
-            chunk_boosts=aligned_zeros(words_in_a_chunk, 1),
+            chunk_boosts=aligned_ones(words_in_a_chunk),
             input_decay=np.float32(refinements.decay),
             output_decay=np.float32(refinements.decay * self._loss.rows_are_words),
         )

@@ -22,6 +22,12 @@ def aligned_zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
     return raw[_PAGE + -raw.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
+def aligned_ones(*shape: int) -> np.ndarray:
+    ones = aligned_zeros(*shape)
+    ones[:] = 1
+    return ones
+
+
 def padded(dim: int, multiple: int = _CACHE_LINE // 4) -> int:
     return -(-dim // multiple) * multiple
 

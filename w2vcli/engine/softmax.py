@@ -10,10 +10,11 @@ A batch of windows is two matrices of word counts, x and t, with a row for each 
     EH = e W'      W' -= rate e^T h           W -= rate x^T EH
 """
 
+import functools
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -21,14 +22,16 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
-from w2vcli.engine.kernels.windows import IdStream, Windows, find_windows
+from w2vcli.engine.kernels.windows import IdStream, Windows, edges, find_windows
 from w2vcli.engine.memory import allocate
 from w2vcli.engine.rounds import Round, usual_chunk_size
+from w2vcli.system.jit import kernel
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.windows import Reach
 
 # A batch sums a word's updates. Their number times the rate may reach this; at 3 it diverged.
 LARGEST_STEP = 1.5
+SAFE_SCORE = 30
 SCORES_WORTH_A_THREAD = 2**17
 SCORES_IN_A_BLOCK = 2**20
 MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
@@ -45,23 +48,26 @@ class Batch(NamedTuple):
 
 
 def make_batch(windows: Windows, start: int, stop: int, cbow: bool) -> Batch:
-    first, centre, end = (
-        edge[start:stop] for edge in (windows.first, windows.centre, windows.stop)
-    )
-    offset, sizes, row = first.min(), end - first, np.arange(stop - start)
-    words, column = np.unique(np.maximum(windows.words[offset : end.max()], 0), return_inverse=True)
-    centres, contexts = np.zeros((2, len(row), len(words)), np.float32)
-    centres[row, column[centre - offset]] = 1
-    places = np.arange(sizes.sum()) + np.repeat(end - sizes.cumsum(), sizes)
-    np.add.at(
-        contexts.ravel(),
-        np.repeat(row, sizes) * len(words) + column[places - offset],
-        np.float32(1),
-    )
-    contexts -= centres
-    if cbow:
-        return Batch(words, contexts / (sizes - 1).astype(np.float32)[:, None], centres)
-    return Batch(words, centres, contexts)
+    first, end = windows.first[start:stop].min(), windows.stop[start:stop].max()
+    words = np.unique(np.maximum(windows.words[first:end], 0))
+    x, t = np.zeros((2, stop - start, len(words)), np.float32)
+    _count_words(windows, start, words, cbow, x, t)
+    return Batch(words, x, t)
+
+
+@kernel
+def _count_words(
+    windows: Windows, start: int, words: np.ndarray, cbow: bool, x: np.ndarray, t: np.ndarray
+) -> None:
+    centres, contexts = (t, x) if cbow else (x, t)
+    for row in range(len(x)):
+        first, centre, stop = edges(windows, start + row)
+        for place in range(first, stop):
+            column = np.searchsorted(words, windows.words[place])
+            if place == centre:
+                centres[row, column] = 1
+            else:
+                contexts[row, column] += 1 / (stop - first - 1) if cbow else 1
 
 
 class Plan(NamedTuple):
@@ -70,7 +76,7 @@ class Plan(NamedTuple):
     blocks: int = 1
     threads: int = 1
     room: np.ndarray | None = None  # for a batch's scores; without it they are worked out twice
-    each: Callable[..., Iterator[Any]] = map
+    each: Callable[..., Iterable[Any]] = map
 
     @classmethod
     def fitting(cls, words: int, settings: Settings, pool: Executor) -> "Plan":
@@ -79,7 +85,15 @@ class Plan(NamedTuple):
         blocks = min(words, threads * math.ceil(scores / threads / SCORES_IN_A_BLOCK))
         fits = scores <= MOST_SCORES_KEPT
         room = np.empty((words, settings.batch_size), np.float32) if fits else None
-        return cls(blocks, threads, room, pool.map if threads > 1 else map)
+        return cls(blocks, threads, room, functools.partial(_map_beside, pool, threads))
+
+
+def _map_beside(pool: Executor, threads: int, work: Callable[..., Any], *columns: Any) -> list[Any]:
+    """`map`, with this thread taking its share: waking another is slow beside so short a job."""
+    jobs = list(zip(*columns, strict=True))
+    own = len(jobs) // threads
+    others = [pool.submit(work, *job) for job in jobs[own:]]
+    return [work(*job) for job in jobs[:own]] + [other.result() for other in others]
 
 
 def softmax_step(
@@ -98,7 +112,9 @@ def softmax_step(
     def exponentiate(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         u = np.matmul(h, block.T, out=out)
         peak = u.max(axis=1, keepdims=True)
-        u -= peak  # so that exp cannot overflow
+        peak *= np.abs(peak) > SAFE_SCORE
+        if peak.any():  # it is seldom needed to keep exp within float32's range
+            u -= peak
         return np.exp(u, out=u), peak
 
     def measure(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -138,7 +154,9 @@ class SoftmaxEngine:
         self._windows = Windows.room_for(self._stream)
         self._windows_in_run = corpus.counts @ keep * settings.epochs
         # An overflow shows in the loss, so NumPy need not warn of it.
-        pool = ThreadPoolExecutor(settings.threads, initializer=np.seterr, initargs=("ignore",))
+        pool = ThreadPoolExecutor(
+            max(1, settings.threads - 1), initializer=np.seterr, initargs=("ignore",)
+        )
         self._plan = Plan.fitting(words, settings, pool)
 
     def begin(self) -> None:

@@ -7,8 +7,8 @@ sigmoid'(u) over the scores that it takes part in.
 
 import numpy as np
 
+from w2vcli.engine.kernels.copies.merging import Stiffness
 from w2vcli.engine.kernels.logistic import TILE
-from w2vcli.engine.kernels.merging import Stiffness
 from w2vcli.engine.memory import aligned_zeros, padded
 from w2vcli.word2vec.parameters import Parameters
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.engine.kernels.chunks import Objective
+from w2vcli.engine.kernels.choosing import Objective
 from w2vcli.engine.kernels.draws import alias_table
 from w2vcli.engine.kernels.hierarchical import Paths, find_paths
 from w2vcli.engine.stiffness import NOISE_CONTEST_SLOPE, TREE_NODE_SLOPE
@@ -22,16 +22,16 @@ class TargetPlan(NamedTuple):
     slopes: np.ndarray  # each row's sum of sigmoid'(u), when the words are predicted `seen` times
 
     @classmethod
-    def of(cls, loss: Loss, is_cbow: bool, seen: np.ndarray) -> "TargetPlan":
+    def of(cls, loss: Loss, seen: np.ndarray) -> "TargetPlan":
         if isinstance(loss, NegativeSampling):
             no_paths, rows = Paths(np.zeros(0, np.int64), np.zeros(0, np.int32)), loss.draws + 1
-            objective = Objective(is_cbow, False, no_paths, alias_table(loss.noise), loss.draws)
+            objective = Objective(False, no_paths, alias_table(loss.noise), loss.draws)
             return cls(objective, rows, rows, rows, NOISE_CONTEST_SLOPE * seen)
         assert isinstance(loss, HierarchicalSoftmax)
         paths = find_paths(loss.tree)
         depths = np.diff(paths.start)
         return cls(
-            Objective(is_cbow, True, paths, np.zeros((0, 2), np.uint32), 0),
+            Objective(True, paths, np.zeros((0, 3), np.uint32), 0),
             float(np.average(depths, weights=seen)),
             int(depths.max()),
             np.log2(len(seen)),

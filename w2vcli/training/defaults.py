@@ -28,6 +28,7 @@ class Recipe(NamedTuple):
     sample: float = 1e-4
     epochs: float = 5
     decay: float = 0  # for each epoch after the first, as it is repeating a text that overfits it
+    vectors: str = "input"  # what a textbook recipe publishes
 
 
 TEXT = {
@@ -43,10 +44,10 @@ ITEMS = {
     ("skipgram", "hierarchical"): Recipe(lr=0.025, sample=0, epochs=2, decay=0.01),
 }
 TEXTBOOK = {
-    ("cbow", "negative"): Recipe(lr=0.25, window=10, sample=3e-5, epochs=13),
+    ("cbow", "negative"): Recipe(lr=0.25, window=10, sample=3e-5, epochs=13, vectors="sum"),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=12, sample=3e-4, epochs=10),
     ("cbow", "softmax"): Recipe(lr=0.1, epochs=3),
-    ("skipgram", "negative"): Recipe(lr=0.03, epochs=16),
+    ("skipgram", "negative"): Recipe(lr=0.03, epochs=16, vectors="sum"),
     ("skipgram", "hierarchical"): Recipe(lr=0.025, window=8),
     ("skipgram", "softmax"): Recipe(lr=0.025, epochs=3),
 }
@@ -83,7 +84,7 @@ def _textbook(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
         window=recipe.window,
         sample=recipe.sample,
         epochs=int(np.clip(round(recipe.epochs * smallness**0.35), 3, 500)),
-        vectors="sum" if settings.loss == "negative" else "input",
+        vectors=recipe.vectors,
     )
 
 

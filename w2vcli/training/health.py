@@ -51,7 +51,7 @@ def check_learned(
             f"the run learned nothing, as --sample {settings.sample:g} left {kept:.2%} of the "
             "text, and nothing was saved: raise --sample, or pass --sample 0"
         )
-    if settings.lr < _STALLED:
+    if settings.lr < _STALLED and "lr" in settings.given:
         raise W2VError(
             f"the run learned nothing at --lr {settings.lr:g}, and nothing was saved: "
             "raise --lr, or leave it out"

@@ -19,6 +19,7 @@ RARE = 4e-5  # a share of the subsampled text; words below it are boosted
 LARGEST_BOOST = 3
 POSITION_RATE = 0.01  # the root mean square of a step of the weights, at the start of a run
 LARGEST_POSITIONS = 2.5  # as a root mean square. They multiply the rate, so they must be bounded
+WINDOWS_IN_A_STEP = 4  # CBOW's, if they are neighbours with a fixed radius: they share their words
 
 
 @dataclass
@@ -37,25 +38,34 @@ class Refinements:
         return cls(next(boosts), next(boosts), decay)
 
     def step(
-        self, model: ModuleType, parameters: Parameters, window: Window, loss: Loss, rate: float
-    ) -> tuple[float, np.ndarray]:
-        """The model's own step on the weighted vectors, and the chain rule back from those.
+        self,
+        model: ModuleType,
+        parameters: Parameters,
+        group: list[Window],
+        loss: Loss,
+        rate: float,
+    ) -> list[tuple[float, np.ndarray]]:
+        """The model's own step on the weighted vectors, and the chain rule back from those. All
+        windows of the group see the input vectors as they were before it.
 
-        Returns the loss, and for each context word -rate times the gradient of its position.
+        Returns each one's loss, and for each context word -rate times the gradient of its position.
         """
-        inputs, outputs, centre = parameters["input"], parameters["output"], window.centre
-        vectors, weights = inputs[window.context], position_weights(parameters, window.offsets)
-        weighted = {"input": weights * vectors, "output": outputs}
+        inputs, outputs, results = parameters["input"], parameters["output"], []
         loss.boosts = self.output_boosts
-        total = model.step(weighted, window._replace(context=np.arange(len(vectors))), loss, rate)
-        change = weighted["input"] - weights * vectors
-        boosts = self.input_boosts[window.context, None]
-        np.add.at(inputs, window.context, boosts * weights * change)
-
-        inputs[centre] *= 1 - self.decay * rate * self.input_boosts[centre]
-        if loss.rows_are_words:
-            outputs[centre] *= 1 - self.decay * rate * self.output_boosts[centre]
-        return total, vectors * change
+        for window, vectors in [(window, inputs[window.context]) for window in group]:
+            weights = position_weights(parameters, window.offsets)
+            weighted = {"input": weights * vectors, "output": outputs}
+            own_rows = window._replace(context=np.arange(len(vectors)))
+            total = model.step(weighted, own_rows, loss, rate)
+            change = weighted["input"] - weights * vectors
+            boosts = self.input_boosts[window.context, None]
+            np.add.at(inputs, window.context, boosts * weights * change)
+            results.append((total, vectors * change))
+        for centre, _, _ in group:
+            inputs[centre] *= 1 - self.decay * rate * self.input_boosts[centre]
+            if loss.rows_are_words:
+                outputs[centre] *= 1 - self.decay * rate * self.output_boosts[centre]
+        return results
 
 
 def position_weights(parameters: Parameters, offsets: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Random draws inside kernels.
 
-A draw is a hash of a key and a counter, so nothing is shared between threads, and a result does not
+A draw follows from a key and a counter, so nothing is shared between threads, and a result does not
 depend on which thread makes it or on what was drawn before a checkpoint.
 """
 
@@ -38,11 +38,11 @@ def thresholds(probabilities: np.ndarray) -> np.ndarray:
 
 
 def alias_table(probabilities: np.ndarray) -> np.ndarray:
-    """Walker's table of (threshold, alias) rows, from which a draw takes one look-up."""
+    """Walker's table of (threshold, alias, own outcome) columns. A draw takes one look-up."""
     shares = probabilities * len(probabilities)
     aliases = np.arange(len(shares))
     _fill_columns(shares, aliases, np.argsort(shares >= 1, kind="stable"))
-    return np.stack([thresholds(shares), aliases.astype(np.uint32)], axis=1)
+    return np.stack([thresholds(shares), aliases, np.arange(len(shares))], axis=1).astype(np.uint32)
 
 
 @kernel
@@ -61,7 +61,11 @@ def _fill_columns(shares: np.ndarray, aliases: np.ndarray, short_first: np.ndarr
 
 
 @inline
-def draw(table: np.ndarray, bits: np.uint64) -> int:
-    column = random_below(bits, len(table))
-    threshold, alias = table[uint64(column), 0], table[uint64(column), 1]
-    return int(alias + (column - alias) * happens(bits, threshold))  # no branch to mispredict
+def draw_many(table: np.ndarray, key: np.uint64, outcomes: np.ndarray) -> None:
+    state = key
+    for i in range(len(outcomes)):
+        state = state * uint64(6364136223846793005) + uint64(1)  # far cheaper than a hash
+        bits = state ^ (state >> uint64(32))  # whose low half alone would repeat too soon
+        column = random_below(bits, len(table))
+        is_own = happens(bits, table[uint64(column), 0])
+        outcomes[i] = table[uint64(column), uint64(1 + is_own)]  # no branch to mispredict

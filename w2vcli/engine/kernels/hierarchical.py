@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from w2vcli.engine.kernels.logistic import TILE, Targets
+from w2vcli.engine.kernels.logistic import Targets
 from w2vcli.system.jit import inline
 
 
@@ -46,16 +46,10 @@ def find_paths(tree: np.ndarray) -> Paths:
 
 
 @inline
-def add_path_targets(word: int, paths: Paths, targets: Targets, tile: int) -> int:
-    """Write the word's path, labelled by branch, from `tile` on. Returns its length."""
-    start, length = (
-        paths.start[uint64(word)],
-        paths.start[uint64(word + 1)] - paths.start[uint64(word)],
-    )
-    for k in range(length):
-        turn = paths.turns[uint64(start + k)]
-        targets.rows[uint64(tile * TILE + k)] = turn >> 1
-        targets.signs[uint64(tile) + uint64(k) // uint64(TILE), uint64(k) % uint64(TILE)] = (
-            2 * (turn & 1) - 1
-        )
-    return int(length)
+def add_path_targets(word: int, paths: Paths, targets: Targets, at: int) -> int:
+    """Write the word's path, labelled by branch, from `at` on. Returns its length."""
+    turns = paths.turns[paths.start[uint64(word)] : paths.start[uint64(word + 1)]]
+    for k, turn in enumerate(turns):
+        targets.rows[uint64(at + k)] = turn >> 1
+        targets.signs[uint64(at + k)] = 2 * (turn & 1) - 1
+    return len(turns)

@@ -4,9 +4,8 @@ With hidden vectors h, output rows v' and labels t, one step is three small matr
 
     e = sigmoid(h v'^T) - t        EH = e v'        v' -= rate e^T h
 
-They run on two hidden vectors and TILE output rows at a time, which fills the registers. Each
-product is finished before the next begins, so all see the values from before the step, and the
-updates to a row that occurs twice add up.
+They run on two hidden vectors and TILE output rows at a time, which fills the registers. All three
+see the values from before the step.
 """
 
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64
 
+from w2vcli.engine.memory import aligned_ones, aligned_zeros
 from w2vcli.system import simd
 from w2vcli.system.jit import inline
 from w2vcli.system.simd import (
@@ -27,10 +27,13 @@ from w2vcli.system.simd import (
     steps,
     store,
     take,
+    whole,
 )
 
 TILE = 6
-LOOK_AHEAD = 2  # windows between asking for a row and using it
+BATCH = 256  # windows whose output rows are chosen together
+RECENT = 2048  # slots in Targets.recent
+LOOK_AHEAD = 4  # windows between asking for a row and using it
 WHOLE_TILE = tuple(range(TILE))
 _FIRST_HALF, _SECOND_HALF = WHOLE_TILE[:3], WHOLE_TILE[3:]
 Group = tuple[int, ...]  # indices that are handled together
@@ -39,12 +42,28 @@ Block = Any
 
 
 class Targets(NamedTuple):
-    """Some windows' output rows, in tiles. Window i has first_tile[i] to first_tile[i + 1]."""
+    """Some windows' output rows, in tiles. Window i has first_tile[i] to first_tile[i + 1].
 
-    rows: np.ndarray  # (tiles * TILE,)
-    signs: np.ndarray  # (tiles, LANES): +1 for label 1, -1 for label 0, 0 for a row that is filler
-    boosts: np.ndarray  # the same shape: each row's rate, as a multiple of the rate
+    A row counts only once in a window, so that one pass can both read it and update it.
+    """
+
+    rows: np.ndarray
+    signs: np.ndarray  # 1 for label 1, -n for label 0 n times, and 0 for filler
+    boosts: np.ndarray  # each row's rate, as a multiple of the rate
     first_tile: np.ndarray
+    recent: np.ndarray  # the last window with a row of each remainder, to find repeated draws
+
+    @classmethod
+    def room_for(cls, tiles: int) -> "Targets":
+        """With this many tiles in a window. Fetches and loads may reach past the last of them."""
+        size = (BATCH + LOOK_AHEAD) * tiles * TILE
+        return cls(
+            rows=aligned_zeros(size, dtype=np.int32),
+            signs=aligned_zeros(size),
+            boosts=aligned_ones(size),
+            first_tile=aligned_zeros(BATCH + 1, dtype=np.int64),
+            recent=aligned_zeros(RECENT, dtype=np.uint16),
+        )
 
 
 class Layer(NamedTuple):
@@ -53,11 +72,27 @@ class Layer(NamedTuple):
     outputs: np.ndarray
     width: int  # the columns in use, a multiple of LANES
     targets: Targets
-    rows_repeat: bool  # whether a window can have the same output row twice
     hidden: np.ndarray  # (most hidden vectors, width): h as it was before the step
+    hidden_errors: np.ndarray  # the same shape: -rate * EH
+    in_order: np.ndarray  # 0, 1, 2...
     errors: np.ndarray  # (most hidden vectors, most tiles * LANES): the scores, then -rate * e
     boosted: np.ndarray  # the same shape: -rate * e * boost, for the update of v'
     loss: np.ndarray  # (1, LANES): a running sum
+
+    @classmethod
+    def of(cls, outputs: np.ndarray, width: int, most_hidden: int, most_targets: int) -> "Layer":
+        tiles = -(-most_targets // TILE)
+        return cls(
+            outputs,
+            width,
+            Targets.room_for(tiles),
+            hidden=aligned_zeros(most_hidden, width),
+            hidden_errors=aligned_zeros(most_hidden, width),
+            in_order=np.arange(most_hidden, dtype=np.int32),
+            errors=aligned_zeros(most_hidden, tiles * LANES),
+            boosted=aligned_zeros(most_hidden, tiles * LANES),
+            loss=aligned_zeros(1, LANES),
+        )
 
 
 class Hidden(NamedTuple):
@@ -68,38 +103,44 @@ class Hidden(NamedTuple):
     ids: np.ndarray
     at: Any  # np.int64, so that Numba sees one type
     size: Any
+    in_place: bool  # the sink is the source, so the error is added to h itself
+
+
+@inline
+def own_rows(layer: Layer, first: int, size: int) -> Hidden:
+    """Hidden vectors that are rows of layer.hidden. Their errors go to layer.hidden_errors."""
+    at, count = np.int64(first), np.int64(size)
+    return Hidden(layer.hidden, layer.hidden_errors, layer.in_order, at, count, False)
 
 
 class Turn(NamedTuple):
     """What one window's step needs, apart from its context."""
 
-    window: int  # its place among the layer's targets
+    slot: int  # its place among the layer's targets
     rate: np.float32
+    share: np.float32  # h is this much of its source, and the sink gets this much of EH
     next_input: Rows  # an input row that is worth fetching meanwhile
 
 
 @inline
 def descend(hidden: Hidden, layer: Layer, turn: Turn) -> None:
     """One step of gradient descent for one window."""
-    window, rate, next_input = turn
-    first = layer.targets.first_tile[uint64(window)]
-    tiles = layer.targets.first_tile[uint64(window + 1)] - first
+    first = layer.targets.first_tile[uint64(turn.slot)]
+    tiles = layer.targets.first_tile[uint64(turn.slot + 1)] - first
     # Forward: the scores and their errors.
     for t in steps(tiles, 1):
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
-        _find_errors(0, hidden.size, layer, first + t, t * LANES, rate)
-    # Backward. One pass over a tile can find EH and update v', but only for a single h, and only
-    # if no later tile needs the old value of one of its rows. The other tiles take two passes.
-    two_pass_tiles = tiles if hidden.size > 1 else (tiles - 1) * layer.rows_repeat
+        _find_errors(0, hidden.size, layer, first + t, t * LANES, turn)
+    # Backward: EH, and then the update of v'.
     for t in steps(tiles, 1):
         outputs, column = _tile(layer, first + t), t * LANES
-        upcoming = _tile(layer, first + t + LOOK_AHEAD * tiles) + next_input
-        if t < two_pass_tiles:
-            _update_hidden(0, hidden.size, hidden, layer, outputs, column, upcoming)
-        else:
+        upcoming = _tile(layer, first + t + LOOK_AHEAD * tiles) + turn.next_input
+        if hidden.size == 1:
             _update_both(hidden, layer, outputs, column, upcoming)
-    for t in range(two_pass_tiles):
-        _update_outputs(0, hidden.size, layer, _tile(layer, first + t), t * LANES)
+        else:
+            _update_hidden(0, hidden.size, hidden, layer, outputs, column, upcoming)
+    for t in range(tiles if hidden.size > 1 else 0):
+        _update_outputs(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
 
 
 @inline
@@ -107,30 +148,39 @@ def _tile(layer: Layer, tile: int) -> Rows:
     return rows(layer.outputs, take(layer.targets.rows, tile * TILE, WHOLE_TILE))
 
 
+@inline
+def _before_step(js: Group, hidden: Hidden, layer: Layer) -> Rows:
+    return rows(layer.hidden, js if hidden.in_place else take(hidden.ids, hidden.at, js))
+
+
 @in_pairs
 def _score(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) -> None:
-    """u = h v'^T. It also saves h, as the update of v' needs its value from before the step."""
-    source, saved = rows(hidden.source, take(hidden.ids, hidden.at, js)), rows(layer.hidden, js)
+    """u = h v'^T. Meanwhile it saves an h that is about to change, or else clears its error."""
+    ids = take(hidden.ids, hidden.at, js)
+    source = rows(hidden.source, ids)
     sums = simd.zeros(outputs, source)
     for d in steps(layer.width, LANES):
         h = load(source, d)
         sums = sums + load(outputs, d) @ h.T
-        store(saved, d, h)
+        if hidden.in_place:
+            store(rows(layer.hidden, js), d, h)
+        else:
+            store(rows(hidden.sink, ids), d, 0.0)
     store(rows(layer.errors, js), column, simd.lane_sums(sums.T))
 
 
 @in_pairs
-def _find_errors(js: Group, layer: Layer, tile: int, column: int, rate: np.float32) -> None:
+def _find_errors(js: Group, layer: Layer, tile: int, column: int, turn: Turn) -> None:
     """Replace u by -rate * e, and add up the loss.
 
-    With z = sign * u, the loss is log(1 + exp(-z)) and -e is sign * sigmoid(-z).
+    With z = u for label 1 and -u for label 0, the loss is log(1 + exp(-z)), and |e| is sigmoid(-z).
     """
-    errors, signs = rows(layer.errors, js), load(rows(layer.targets.signs, (tile,)), 0)
-    z = load(errors, column) * signs
+    errors, signs = rows(layer.errors, js), load(whole(layer.targets.signs), tile * TILE)
+    z = load(errors, column) * simd.if_negative(signs, -turn.share, turn.share)
     small = exp_of_minus(simd.absolute(z))
-    found = simd.if_negative(z, 1.0, small) * (signs * rate) / (small + 1.0)
+    found = simd.if_negative(z, 1.0, small) * (signs * (turn.rate * turn.share)) / (small + 1.0)
     store(errors, column, found)
-    store(rows(layer.boosted, js), column, found * load(rows(layer.targets.boosts, (tile,)), 0))
+    store(rows(layer.boosted, js), column, found * load(whole(layer.targets.boosts), tile * TILE))
     losses = simd.column_sums(_log1p(small) - simd.if_negative(z, z, 0.0))
     add(rows(layer.loss, (0,)), 0, losses * simd.absolute(signs))
 
@@ -152,35 +202,42 @@ def _update_hidden(
 
 
 @in_fours
-def _update_outputs(js: Group, layer: Layer, outputs: Rows, column: int) -> None:
+def _update_outputs(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) -> None:
     """v' -= rate e^T h. The time goes on storing v', so each store carries as many h as it can.
 
     The errors of four h and a whole tile would not fit in the registers, so they take it in halves.
     """
+    h = _before_step(js, hidden, layer)
     if len(js) == 4:
-        _add_outer(js, layer, outputs[:3], column, _FIRST_HALF)
-        _add_outer(js, layer, outputs[3:], column, _SECOND_HALF)
+        _add_outer(js, h, layer, outputs[:3], column, _FIRST_HALF)
+        _add_outer(js, h, layer, outputs[3:], column, _SECOND_HALF)
     else:
-        _add_outer(js, layer, outputs, column, WHOLE_TILE)
+        _add_outer(js, h, layer, outputs, column, WHOLE_TILE)
 
 
 @inline
-def _add_outer(js: Group, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
-    errors, saved = spread(rows(layer.boosted, js), column, part), rows(layer.hidden, js)
+def _add_outer(js: Group, h: Rows, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
+    errors = spread(rows(layer.boosted, js), column, part)
     for d in steps(layer.width, LANES):
-        add(outputs, d, errors.T @ load(saved, d))
+        add(outputs, d, errors.T @ load(h, d))
 
 
 @inline
 def _update_both(hidden: Hidden, layer: Layer, outputs: Rows, column: int, upcoming: Rows) -> None:
     """A single h leaves enough registers for both updates, so its rows are passed over once."""
-    sink, saved = rows(hidden.sink, take(hidden.ids, hidden.at, (0,))), rows(layer.hidden, (0,))
+    sink = rows(hidden.sink, take(hidden.ids, hidden.at, (0,)))
+    h = _before_step((0,), hidden, layer)
     errors = spread(rows(layer.errors, (0,)), column, WHOLE_TILE)
     boosted = spread(rows(layer.boosted, (0,)), column, WHOLE_TILE)
     for d in steps(layer.width, LANES):
-        add(sink, d, errors @ load(outputs, d))
-        add(outputs, d, boosted.T @ load(saved, d))
+        store(sink, d, simd.weigh_and_add(outputs, d, load(sink, d), errors, boosted, load(h, d)))
         simd.prefetch(upcoming, d)
+
+
+@inline
+def shrink(row: Rows, width: int, by: np.float32) -> None:
+    for d in steps(width, LANES):
+        store(row, d, load(row, d) * (np.float32(1) - by))
 
 
 @inline

@@ -43,6 +43,13 @@ class Windows(NamedTuple):
 
 
 @inline
+def edges(windows: Windows, window: int) -> tuple[np.int64, np.int64, np.int64]:
+    """The places of a window's first word and centre, and the place after its last word."""
+    at = uint64(window)
+    return np.int64(windows.first[at]), np.int64(windows.centre[at]), np.int64(windows.stop[at])
+
+
+@inline
 def _is_kept(stream: IdStream, at: int, key: np.uint64) -> bool:
     # The draw depends on the position alone, so two chunks agree about the words they share.
     return happens(random_bits(key, at), stream.keep[stream.ids[uint64(at)]])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.engine.kernels.merging import Copy, Stiffness, merge_row, rows_due
+from w2vcli.engine.kernels.copies.merging import Copy, Stiffness, merge_row, rows_due
 from w2vcli.system.jit import inline, kernel
 from w2vcli.system.simd import LANES, load, prefetch_to_write, rows, steps, store
 from w2vcli.word2vec.parameters import Parameters
@@ -23,7 +23,7 @@ def hot_row_count(words: int, threads: int) -> int:
 
 def _hottest(threads: int) -> int:
     """The rows to merge before every chunk. More would take over a tenth of the chunk's time."""
-    return min(512, max(128, 32 * threads))
+    return min(512, 32 * threads)
 
 
 class HotMatrix(NamedTuple):

@@ -1,0 +1,1 @@
+"""Copies of rows that threads or machines train apart, and how they are merged."""

@@ -1,0 +1,1 @@
+"""word2vec/refinements.py, fast: both models' steps with position weights and the rare boost."""

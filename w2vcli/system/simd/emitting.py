@@ -1,0 +1,97 @@
+"""The type of a block, and the means by which the other files emit LLVM's instructions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, codegen, config
+from numba.extending import intrinsic, models, register_model
+
+_FEATURES = getattr(config, "CPU_FEATURES", None) or codegen.get_host_cpu_features()
+LANES = 16 if "+avx512f" in _FEATURES else 8
+
+INT32 = ir.IntType(32)
+REGISTER = ir.VectorType(ir.FloatType(), LANES)
+FUSE = ("contract", "reassoc")  # lets a multiply and an add become one instruction
+
+
+class Block(types.Type):
+    def __init__(self, height: int, width: int) -> None:
+        self.height, self.width = height, width
+        super().__init__(f"Block{height}x{width}")
+
+
+@register_model(Block)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, block: Block) -> None:
+        super().__init__(manager, block, ir.ArrayType(REGISTER, block.height * block.width))
+
+
+def instruction(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Turn `emit(builder, types, *values)` into a function that kernels can call.
+
+    Tuples and blocks reach `emit` as flat lists, arrays as their data pointer and shape, and
+    numbers as they are. It returns a list.
+    """
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            kinds = list(signature.args[0])
+            values = cgutils.unpack_tuple(builder, arguments[0])
+            lowered = [lower(context, builder, *pair) for pair in zip(kinds, values, strict=True)]
+            result = emit(builder, kinds, *lowered)
+            return cgutils.pack_array(builder, result) if result else context.get_dummy_value()
+
+        def typer(_: Any, *kinds: Any) -> Any:
+            return result_type(*kinds)(types.StarArgTuple.from_types(kinds)), generate
+
+        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typer)
+
+    return decorate
+
+
+def lower(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return context.make_array(kind)(context, builder, value)
+    if isinstance(kind, types.Float):
+        return [splat(builder, context.cast(builder, value, kind, types.float32))]
+    if isinstance(kind, types.Integer):
+        return context.cast(builder, value, kind, types.int64)
+    return cgutils.unpack_tuple(builder, value)
+
+
+def shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(INT32, LANES)(lanes))
+
+
+def splat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(REGISTER(None), number, INT32(0))
+    return shuffle(builder, first, first, [0] * LANES)
+
+
+def register_at(builder: Any, row: Any, column: Any) -> Any:
+    return builder.bitcast(builder.gep(row, [column]), REGISTER.as_pointer())
+
+
+def row_of(builder: Any, matrix: Any, index: Any) -> Any:
+    return builder.gep(matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))])
+
+
+def accumulate(builder: Any, place: Any, register: Any) -> None:
+    builder.store(builder.fadd(register, builder.load(place, align=4), flags=FUSE), place, align=4)
+
+
+def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return call(builder, f"llvm.fmuladd.v{LANES}f32", REGISTER, a, b, c)
+
+
+def hidden_from_llvm(builder: Any, number: Any) -> Any:
+    """The same number, through empty assembly."""
+    return builder.asm(ir.FunctionType(number.type, [number.type]), "", "=r,0", [number], False)
+
+
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
