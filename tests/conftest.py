@@ -5,6 +5,7 @@ from helpers import planted_text, write
 from hypothesis import settings
 
 import w2vcli
+from w2vcli.engine import halving
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -28,3 +29,11 @@ def model(planted, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "model"
     w2vcli.train(planted, folder, dim=24, epochs=8)
     return folder
+
+
+@pytest.fixture
+def float16(monkeypatch):
+    """Even the smallest output matrix is trained as float16."""
+    if not halving.CONVERTS_FLOAT16:
+        pytest.skip("this processor cannot convert float16")
+    monkeypatch.setattr(halving, "WORTH_HALVING", 0)

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.engine.kernels.draws import alias_table
-from w2vcli.engine.kernels.logistic import BATCH, TILE
-from w2vcli.engine.kernels.negative import draw_noise, noise_key
+from w2vcli.engine.kernels.draws import alias_table, draw_many
+from w2vcli.engine.kernels.logistic import BATCH
+from w2vcli.engine.kernels.negative import noise_key
 from w2vcli.engine.kernels.weighted.positions import POSITION_SAMPLE
 from w2vcli.engine.kernels.windows import Windows, find_windows
 from w2vcli.engine.rounds import Round
@@ -22,16 +22,16 @@ SHARE_LEFT = 0.8
 
 
 @kernel
-def _draw_noise(table, draws, first_window, words):
-    draw_noise(table, draws, BATCH, noise_key(KEY, 0, first_window), words)
+def _draw_as_the_kernel_does(table, first_window, words):
+    draw_many(table, noise_key(KEY, 0, first_window), words)
 
 
-def noise_words(table, draws, count):
+def noise_words(noise, draws, count):
     """The noise words of each of a chunk's first `count` windows."""
-    words = np.zeros((-(-count // BATCH), BATCH, (draws + TILE) // TILE * TILE), np.int32)
-    for batch, room in enumerate(words):
-        _draw_noise(table, draws, batch * BATCH, room.ravel())
-    return words[:, :, 1 : 1 + draws].reshape(-1, draws)[:count]
+    words = np.zeros((-(-count // BATCH), BATCH * draws), int)
+    for batch, row in enumerate(words):
+        _draw_as_the_kernel_does(alias_table(noise), batch * BATCH, row)
+    return words.reshape(-1, draws)[:count]
 
 
 class Bench:
@@ -81,8 +81,7 @@ class Bench:
     def plain(self, parameters, rate):
         """The same by word2vec/, with the same noise words. Returns the loss."""
         if self.settings.loss == "negative":
-            table = alias_table(self.loss.noise)
-            drawn = iter(noise_words(table, self.loss.draws, len(self.windows)))
+            drawn = iter(noise_words(self.loss.noise, self.loss.draws, len(self.windows)))
             self.loss.random = SimpleNamespace(choice=lambda *_, **__: next(drawn))
         model, s = MODELS[self.settings.model], self.settings
         if not s.is_refined:

@@ -82,17 +82,16 @@ def test_an_alias_table_holds_its_probabilities(counts, zeros):
 
 
 def test_a_windows_noise_words_are_independent():
-    noise = noise_words(alias_table(np.array([0.4, 0.3, 0.2, 0.1])), 3, 100_000)
+    shares = np.array([0.4, 0.3, 0.2, 0.1])
+    noise = noise_words(shares, 3, 100_000)
     triples = np.bincount(noise @ [16, 4, 1]) / len(noise)
-    shares = [0.4, 0.3, 0.2, 0.1]
     assert_allclose(triples, np.einsum("i,j,k", shares, shares, shares).ravel(), atol=0.003)
 
 
 @pytest.mark.parametrize("exponent", [0.75, 0, -0.5])
 def test_the_kernel_draws_noise_by_count_to_a_power(exponent):
     counts = np.array([90, 20, 9, 1])
-    table = alias_table(noise_probabilities(counts, exponent))
-    noise, weights = noise_words(table, 9, 8000), counts**exponent
+    noise, weights = noise_words(noise_probabilities(counts, exponent), 9, 8000), counts**exponent
     assert_allclose(np.bincount(noise.ravel()) / noise.size, weights / weights.sum(), atol=0.006)
 
 

@@ -3,7 +3,7 @@ import pytest
 from engine.bench import Bench
 from numpy.testing import assert_allclose
 
-from w2vcli.engine import softmax
+from w2vcli.engine import halving, softmax
 from w2vcli.word2vec import train
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -72,6 +72,40 @@ def test_windows_of_any_shape_in_short_and_long_lines(model, positions, shape):
 @pytest.mark.parametrize("dim", range(5, 250, 8))
 def test_cbow_with_every_length_of_strip(dim):
     assert_engine_follows_the_book(Bench(LINE, 6, dim=dim), 0.01, atol=2e-5)
+
+
+def test_a_matrix_is_packed_and_unpacked_in_its_own_memory(float16):
+    matrix = np.random.default_rng(0).normal(size=(3001, 112)).astype(np.float32)
+    halved, expected = halving.HalvedMatrix(matrix), matrix.astype(np.float16)
+    halved.pack()
+    assert np.array_equal(halved.bits.view(np.float16), expected)
+    halved.unpack()
+    assert np.array_equal(matrix, expected)
+
+
+def halved_bench(line, words, **settings):
+    bench = Bench(line, words, **settings)
+    bench.engine.flush()
+    outputs = bench.engine.parameters["output"]
+    assert np.array_equal(outputs, outputs.astype(np.float16))
+    return bench
+
+
+def test_float16_output_rows_follow_the_book(float16):
+    line = np.random.default_rng(0).integers(150, size=300)
+    bench = halved_bench(line, 150, dim=200, weight_decay=0.1, negative=8, positions=True)
+    assert_engine_follows_the_book(bench, 0.02, atol=5e-3)
+
+
+@pytest.mark.parametrize("decay", [0, 1])
+def test_steps_too_small_for_float16_are_right_on_average(float16, decay):
+    """Rounding to the nearest would lose them all."""
+    bench = halved_bench(np.arange(480), 480, dim=500, weight_decay=decay, positions=True)
+    before, expected = bench.parameters()["output"], bench.parameters()
+    bench.plain(expected, 1e-4)
+    bench.fast(1e-4)
+    wanted, found = expected["output"] - before, bench.parameters()["output"] - before
+    assert np.sum(found * wanted) / np.sum(wanted**2) == pytest.approx(1, abs=0.1)
 
 
 def test_position_weights_that_have_grown_too_large_are_scaled_back():

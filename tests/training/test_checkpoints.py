@@ -13,6 +13,7 @@ from helpers import COMMAND, FIXTURES, group_purity, listing, planted_text, run,
 import w2vcli
 from w2vcli.cluster.launch import launch
 from w2vcli.config import Job
+from w2vcli.engine.fast import FastEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
@@ -47,6 +48,13 @@ def test_a_resumed_run_equals_one_left_alone(planted, model, loss, caplog):
     assert caplog.text.count("resuming after") == 2
     assert snapshot("m")["vectors.npy"] == snapshot("alone")["vectors.npy"]
     assert listing() == ["alone", "m"]
+
+
+def test_float16_rows_survive_checkpoints_and_threads(planted, float16, caplog):
+    test_a_resumed_run_equals_one_left_alone(planted, "cbow", "negative", caplog)
+    outputs = open_model(Path("m")).trained["output"]
+    assert outputs.dtype == np.float32 and np.array_equal(outputs, outputs.astype(np.float16))
+    assert group_purity(w2vcli.train(planted, "m", epochs=10, threads=3, checkpoint_every=0)) == 1
 
 
 def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monkeypatch):
@@ -172,14 +180,35 @@ def test_a_checkpoint_that_does_not_fit_does_not_end_the_run(planted, monkeypatc
     assert "No space left on device; training goes on" in caplog.text
 
 
-@pytest.mark.parametrize("version", ["format-1", "format-2"])
-def test_a_stored_checkpoint_still_resumes(version, caplog):
-    caplog.set_level("INFO")
+def resume_stored(version):
     shutil.copy(FIXTURES / version / "model.checkpoint", "m.checkpoint")
-    resumed = w2vcli.train(output="m", config=FIXTURES / version / "run.yaml", resume=True)
+    return w2vcli.train(output="m", config=FIXTURES / version / "run.yaml", resume=True)
+
+
+@pytest.mark.parametrize("version", ["format-1", "format-2"])
+def test_a_stored_checkpoint_resumes_whole(version, caplog, monkeypatch):
+    caplog.set_level("INFO")
+    begin, loaded = FastEngine.begin, {}
+
+    def noting_begin(engine):
+        loaded.update({name: array.copy() for name, array in engine.parameters.items()})
+        begin(engine)
+
+    monkeypatch.setattr(FastEngine, "begin", noting_begin)
+    resume_stored(version)
     assert "resuming after" in caplog.text
-    expected = np.load(FIXTURES / version / "model/vectors.npy")
-    np.testing.assert_allclose(resumed.matrix, expected, atol=1e-3)
+    with np.load(FIXTURES / version / "model.checkpoint") as stored:
+        np.testing.assert_equal(loaded, {n: stored[n] for n in stored if n != "state.json"})
+    losses = [
+        [epoch["loss"] for epoch in open_model(folder).record["epochs"]]
+        for folder in (Path("m"), FIXTURES / version / "model")
+    ]
+    assert losses[0] == pytest.approx(losses[1], rel=0.05)
+
+
+def test_a_format_1_run_ends_where_its_own_release_did():
+    expected = np.load(FIXTURES / "format-1/model/vectors.npy")
+    np.testing.assert_allclose(resume_stored("format-1").matrix, expected, atol=1e-3)
 
 
 def test_a_format_1_run_keeps_the_preset_that_it_began_with(caplog):

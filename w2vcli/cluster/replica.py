@@ -24,7 +24,8 @@ class Replica:
         self._world, self._words = world, len(corpus.counts)
         # Every rank has the same number of chunks, so that uneven shares keep one schedule.
         lengths = world.total(np.bincount([world.rank], [len(corpus.ids)], world.size))
-        self.engine = engine = FastEngine(corpus, settings, loss, int(lengths.max()))
+        engine = FastEngine(corpus, settings, loss, int(lengths.max()), may_halve=False)
+        self.engine = engine  # its matrices are merged between turns, so they stay float32
         require_memory(
             2 * sum(matrix.nbytes for matrix in engine.matrices.values()),
             "a rank, which holds the model twice,",

@@ -8,6 +8,7 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine.contexts import ContextSize
+from w2vcli.engine.halving import HalvedMatrix, is_worth_halving
 from w2vcli.engine.kernels.chunks import chunk_runner
 from w2vcli.engine.kernels.copies.hot_rows import HotRows, hot_row_count, merge_hot_rows
 from w2vcli.engine.kernels.logistic import LOOK_AHEAD, Layer
@@ -27,7 +28,12 @@ from w2vcli.word2vec.windows import Reach
 
 class FastEngine:
     def __init__(
-        self, corpus: Corpus, settings: Settings, loss: Loss, length: int | None = None
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        loss: Loss,
+        length: int | None = None,
+        may_halve: bool = True,
     ) -> None:
         """It cuts the text into as many chunks as suit one of this `length`, or else its own."""
         self._settings, words, dim = settings, len(corpus.counts), settings.dim
@@ -38,6 +44,12 @@ class FastEngine:
         self.positions[:, :dim] = 1
         if settings.positions:
             self.parameters["positions"] = self.positions[:, :dim]
+
+        outputs = self.matrices["output"]
+        halves = may_halve and is_worth_halving(outputs, settings)
+        self._halved = HalvedMatrix(outputs) if halves else None
+        self._is_flushed = True
+        self._trained = self.matrices | ({"output": self._halved.bits} if self._halved else {})
 
         keep = keep_probabilities(corpus.counts, settings.sample)
         seen = corpus.counts * keep / corpus.counts.sum()  # for each token of the text
@@ -79,6 +91,7 @@ class FastEngine:
 
     def begin(self) -> None:
         self.clear_padding()
+        self._take_up()
         self._meter = self.stiffness_meter(self.pulls, tiles=1)
         self._workers = [self._worker(thread) for thread in range(self._settings.threads)]
 
@@ -86,16 +99,29 @@ class FastEngine:
         def run(worker: Worker) -> None:
             self._run_chunks(self._stream, self._plan.objective, worker, work)
 
+        if self._is_flushed:
+            self._take_up()
         if len(self._workers) > 1:
-            self._meter.measure(self.parameters, len(self._workers))
+            self._meter.measure(self._trained, len(self._workers))
         helpers = [self._pool.submit(run, worker) for worker in self._workers[1:]]
         run(self._workers[0])
         for helper in helpers:
             helper.result()
 
     def flush(self) -> None:
+        if self._is_flushed:
+            return
         for worker in self._workers:
             merge_hot_rows(worker.hot, worker.hot.size)
+        if self._halved:
+            self._halved.unpack()
+        self._is_flushed = True
+
+    def _take_up(self) -> None:
+        """From here until `flush`, the parameters are the kernel's alone."""
+        if self._halved:
+            self._halved.pack()
+        self._is_flushed = False
 
     def _worker(self, thread: int) -> Worker:
         settings, stream = self._settings, self._stream
@@ -103,13 +129,13 @@ class FastEngine:
         most_hidden = max(stream.left + stream.right, WINDOWS_IN_A_STEP)
         width = padded(settings.dim, LANES)
         return Worker(
-            inputs=self.matrices["input"],
-            layer=Layer.of(self.matrices["output"], width, most_hidden, self._plan.most_targets),
+            inputs=self._trained["input"],
+            layer=Layer.of(self._trained["output"], width, most_hidden, self._plan.most_targets),
             windows=windows,
             input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
             look_ahead=look_ahead,
             refining=self._refining(len(windows.words)),
-            hot=HotRows.of(self.matrices, self._meter.stiffness, thread, settings.threads),
+            hot=HotRows.of(self._trained, self._meter.stiffness, thread, settings.threads),
         )
 
     def _refining(self, words_in_a_chunk: int) -> Refining:

@@ -45,6 +45,7 @@ class StiffnessMeter:
         """Rows, scaled so that their sum of squares is the matrix's second moment in training."""
         weights = self.stiffness[name].pulls[self._samples[name]]
         rows = matrices[name][self._samples[name], : self._dim]
+        rows = rows.view(np.float16) if rows.dtype == np.uint16 else rows  # see halving.py
         return rows * np.sqrt(weights / weights.sum())[:, None]
 
     def _measure(self, name: str, vectors: np.ndarray, copies: int, shrunk: float) -> None:

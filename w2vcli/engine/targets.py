@@ -31,7 +31,7 @@ class TargetPlan(NamedTuple):
         paths = find_paths(loss.tree)
         depths = np.diff(paths.start)
         return cls(
-            Objective(True, paths, np.zeros((0, 3), np.uint32), 0),
+            Objective(True, paths, np.zeros((0, 2), np.uint32), 0),
             float(np.average(depths, weights=seen)),
             int(depths.max()),
             np.log2(len(seen)),

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import uint64
 
-from w2vcli.engine.kernels.logistic import descend, own_rows
+from w2vcli.engine.kernels.logistic import descend_one
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, swap_centre_and_last, turn_at
 from w2vcli.system.jit import inline
@@ -17,7 +17,7 @@ def step(worker: Worker, place: Place, most: int) -> int:
     share = np.float32(1) / np.float32(len(context))
     swap_centre_and_last(worker, centre, stop)
     sum_rows(worker.inputs, context, layer.width, rows(layer.hidden, (0,)))
-    descend(own_rows(layer, 0, 1), layer, turn_at(worker, place, centre, share))
+    descend_one(0, layer, turn_at(worker, place, centre, share))
     add_to_rows(worker.inputs, context, layer.width, rows(layer.hidden_errors, (0,)))
     swap_centre_and_last(worker, centre, stop)
     return 1

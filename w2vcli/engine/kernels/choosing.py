@@ -6,9 +6,10 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.engine.kernels.copies.hot_rows import private_row
+from w2vcli.engine.kernels.draws import draw_many
 from w2vcli.engine.kernels.hierarchical import Paths, add_path_targets
 from w2vcli.engine.kernels.logistic import TILE
-from w2vcli.engine.kernels.negative import add_noise_targets, draw_noise
+from w2vcli.engine.kernels.negative import add_noise_targets
 from w2vcli.engine.kernels.worker import Worker
 from w2vcli.system.jit import inline
 
@@ -24,18 +25,20 @@ class Objective(NamedTuple):
 
 @inline
 def choose_targets(
-    objective: Objective, worker: Worker, start: int, size: int, key: np.uint64
+    objective: Objective, worker: Worker, start: int, size: int, key: np.uint64, once: bool
 ) -> None:
     """Fill in the output rows of a batch of windows, each padded to whole tiles."""
     windows, targets, tile = worker.windows, worker.layer.targets, 0
+    draws = objective.draws
     if not objective.is_tree:
-        draw_noise(objective.noise, objective.draws, size, key, targets.rows)
+        draw_many(objective.noise, key, targets.drawn[: size * draws])
     for slot in range(size):
         word = windows.words[uint64(windows.centre[uint64(start + slot)])]
         if objective.is_tree:
             count = add_path_targets(word, objective.paths, targets, tile * TILE)
         else:
-            count = add_noise_targets(word, objective.draws, targets, tile * TILE)
+            noise = targets.drawn[uint64(slot * draws) : uint64(slot * draws + draws)]
+            count = add_noise_targets(word, noise, targets, tile * TILE, once)
         end = tile * TILE + count
         tile += (count + TILE - 1) // TILE
         for filler in range(end, tile * TILE):

@@ -44,7 +44,8 @@ def chunk_runner(model: str, weighted: bool) -> Callable[..., None]:
                 fill_band(worker.refining, stream)
             for start in range(0, count, BATCH):
                 size, slot = min(BATCH, count - start), np.int64(0)
-                choose_targets(objective, worker, start, size, noise_key(work.key, chunk, start))
+                key = noise_key(work.key, chunk, start)
+                choose_targets(objective, worker, start, size, key, is_cbow)
                 find_output_rows(worker, size, weighted)
                 while slot < size:
                     taken = step(worker, Place(start + slot, slot, rate), int(size - slot))

@@ -1,6 +1,6 @@
 """Random draws inside kernels.
 
-A draw follows from a key and a counter, so nothing is shared between threads, and a result does not
+A draw is a hash of a key and a counter, so nothing is shared between threads, and a result does not
 depend on which thread makes it or on what was drawn before a checkpoint.
 """
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.system.jit import inline, kernel
+from w2vcli.system.simd import opaque
 
 _LOW_HALF = uint64(0xFFFFFFFF)
 
@@ -38,11 +39,11 @@ def thresholds(probabilities: np.ndarray) -> np.ndarray:
 
 
 def alias_table(probabilities: np.ndarray) -> np.ndarray:
-    """Walker's table of (threshold, alias, own outcome) columns. A draw takes one look-up."""
+    """Walker's table of (threshold, alias) rows, from which a draw takes one look-up."""
     shares = probabilities * len(probabilities)
     aliases = np.arange(len(shares))
     _fill_columns(shares, aliases, np.argsort(shares >= 1, kind="stable"))
-    return np.stack([thresholds(shares), aliases, np.arange(len(shares))], axis=1).astype(np.uint32)
+    return np.stack([thresholds(shares), aliases.astype(np.uint32)], axis=1)
 
 
 @kernel
@@ -62,10 +63,10 @@ def _fill_columns(shares: np.ndarray, aliases: np.ndarray, short_first: np.ndarr
 
 @inline
 def draw_many(table: np.ndarray, key: np.uint64, outcomes: np.ndarray) -> None:
-    state = key
+    """Outcome i follows from the key and i."""
     for i in range(len(outcomes)):
-        state = state * uint64(6364136223846793005) + uint64(1)  # far cheaper than a hash
-        bits = state ^ (state >> uint64(32))  # whose low half alone would repeat too soon
+        bits = random_bits(key, i)
         column = random_below(bits, len(table))
-        is_own = happens(bits, table[uint64(column), 0])
-        outcomes[i] = table[uint64(column), uint64(1 + is_own)]  # no branch to mispredict
+        threshold, alias = table[uint64(column), 0], table[uint64(column), 1]
+        # LLVM would make this a branch, which the processor would often mispredict.
+        outcomes[i] = alias + (column - alias) * opaque(np.int64(happens(bits, threshold)))

@@ -31,9 +31,9 @@ from w2vcli.system.simd import (
 )
 
 TILE = 6
-BATCH = 256  # windows whose output rows are chosen together
+BATCH = 128  # windows whose output rows are chosen together
 RECENT = 2048  # slots in Targets.recent
-LOOK_AHEAD = 4  # windows between asking for a row and using it
+LOOK_AHEAD = 3  # windows between asking for a row and using it
 WHOLE_TILE = tuple(range(TILE))
 _FIRST_HALF, _SECOND_HALF = WHOLE_TILE[:3], WHOLE_TILE[3:]
 Group = tuple[int, ...]  # indices that are handled together
@@ -42,15 +42,13 @@ Block = Any
 
 
 class Targets(NamedTuple):
-    """Some windows' output rows, in tiles. Window i has first_tile[i] to first_tile[i + 1].
-
-    A row counts only once in a window, so that one pass can both read it and update it.
-    """
+    """Some windows' output rows, in tiles. Window i has first_tile[i] to first_tile[i + 1]."""
 
     rows: np.ndarray
     signs: np.ndarray  # 1 for label 1, -n for label 0 n times, and 0 for filler
     boosts: np.ndarray  # each row's rate, as a multiple of the rate
     first_tile: np.ndarray
+    drawn: np.ndarray  # the windows' noise words
     recent: np.ndarray  # the last window with a row of each remainder, to find repeated draws
 
     @classmethod
@@ -62,6 +60,7 @@ class Targets(NamedTuple):
             signs=aligned_zeros(size),
             boosts=aligned_ones(size),
             first_tile=aligned_zeros(BATCH + 1, dtype=np.int64),
+            drawn=aligned_zeros(size, dtype=np.int32),
             recent=aligned_zeros(RECENT, dtype=np.uint16),
         )
 
@@ -123,34 +122,52 @@ class Turn(NamedTuple):
 
 
 @inline
-def descend(hidden: Hidden, layer: Layer, turn: Turn) -> None:
-    """One step of gradient descent for one window."""
+def descend_one(row: int, layer: Layer, turn: Turn) -> None:
+    """CBOW's step, for h = layer.hidden[row]. A single h leaves enough registers for both updates,
+    so the output rows are passed over once. For that, each must count only once in the window."""
+    first, tiles = _find_all_errors(own_rows(layer, row, 1), layer, turn)
+    h, sink = rows(layer.hidden, (row,)), rows(layer.hidden_errors, (row,))
+    for t in steps(tiles, 1):
+        outputs, upcoming = _tile(layer, first + t), _upcoming(layer, first + t, tiles, turn)
+        errors = spread(rows(layer.errors, (0,)), t * LANES, WHOLE_TILE)
+        boosted = spread(rows(layer.boosted, (0,)), t * LANES, WHOLE_TILE)
+        for d in steps(layer.width, LANES):
+            total = simd.weigh_and_add(outputs, d, load(sink, d), errors, boosted, load(h, d))
+            store(sink, d, total)
+            simd.prefetch_to_write(upcoming, d)
+
+
+@inline
+def descend_many(hidden: Hidden, layer: Layer, turn: Turn) -> None:
+    """Skip-gram's step: all of EH first, and then the update of v'."""
+    first, tiles = _find_all_errors(hidden, layer, turn)
+    for t in steps(tiles, 1):
+        outputs, upcoming = _tile(layer, first + t), _upcoming(layer, first + t, tiles, turn)
+        _update_hidden(0, hidden.size, hidden, layer, outputs, t * LANES, upcoming)
+    for t in steps(tiles, 1):
+        _update_outputs(0, hidden.size, layer, _tile(layer, first + t), t * LANES)
+
+
+@inline
+def _find_all_errors(hidden: Hidden, layer: Layer, turn: Turn) -> tuple[int, int]:
+    """Returns the window's first tile, and how many it has."""
     first = layer.targets.first_tile[uint64(turn.slot)]
     tiles = layer.targets.first_tile[uint64(turn.slot + 1)] - first
-    # Forward: the scores and their errors.
     for t in steps(tiles, 1):
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
         _find_errors(0, hidden.size, layer, first + t, t * LANES, turn)
-    # Backward: EH, and then the update of v'.
-    for t in steps(tiles, 1):
-        outputs, column = _tile(layer, first + t), t * LANES
-        upcoming = _tile(layer, first + t + LOOK_AHEAD * tiles) + turn.next_input
-        if hidden.size == 1:
-            _update_both(hidden, layer, outputs, column, upcoming)
-        else:
-            _update_hidden(0, hidden.size, hidden, layer, outputs, column, upcoming)
-    for t in range(tiles if hidden.size > 1 else 0):
-        _update_outputs(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
+    return first, tiles
+
+
+@inline
+def _upcoming(layer: Layer, tile: int, tiles: int, turn: Turn) -> Rows:
+    """Rows to fetch during this tile's arithmetic, which hides the wait for them."""
+    return _tile(layer, tile + LOOK_AHEAD * tiles) + turn.next_input
 
 
 @inline
 def _tile(layer: Layer, tile: int) -> Rows:
     return rows(layer.outputs, take(layer.targets.rows, tile * TILE, WHOLE_TILE))
-
-
-@inline
-def _before_step(js: Group, hidden: Hidden, layer: Layer) -> Rows:
-    return rows(layer.hidden, js if hidden.in_place else take(hidden.ids, hidden.at, js))
 
 
 @in_pairs
@@ -189,55 +206,42 @@ def _find_errors(js: Group, layer: Layer, tile: int, column: int, turn: Turn) ->
 def _update_hidden(
     js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int, upcoming: Rows
 ) -> None:
-    """sink -= rate e v'. Fetching upcoming rows in here hides the wait behind arithmetic."""
+    """sink -= rate e v'"""
     sink = rows(hidden.sink, take(hidden.ids, hidden.at, js))
     errors = spread(rows(layer.errors, js), column, WHOLE_TILE)
     if js[0] == 0:
         for d in steps(layer.width, LANES):
             add(sink, d, errors @ load(outputs, d))
-            simd.prefetch(upcoming, d)
+            simd.prefetch_to_write(upcoming, d)
     else:
         for d in steps(layer.width, LANES):
             add(sink, d, errors @ load(outputs, d))
 
 
 @in_fours
-def _update_outputs(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) -> None:
+def _update_outputs(js: Group, layer: Layer, outputs: Rows, column: int) -> None:
     """v' -= rate e^T h. The time goes on storing v', so each store carries as many h as it can.
 
     The errors of four h and a whole tile would not fit in the registers, so they take it in halves.
     """
-    h = _before_step(js, hidden, layer)
     if len(js) == 4:
-        _add_outer(js, h, layer, outputs[:3], column, _FIRST_HALF)
-        _add_outer(js, h, layer, outputs[3:], column, _SECOND_HALF)
+        _add_outer(js, layer, outputs[:3], column, _FIRST_HALF)
+        _add_outer(js, layer, outputs[3:], column, _SECOND_HALF)
     else:
-        _add_outer(js, h, layer, outputs, column, WHOLE_TILE)
+        _add_outer(js, layer, outputs, column, WHOLE_TILE)
 
 
 @inline
-def _add_outer(js: Group, h: Rows, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
-    errors = spread(rows(layer.boosted, js), column, part)
+def _add_outer(js: Group, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
+    errors, h = spread(rows(layer.boosted, js), column, part), rows(layer.hidden, js)
     for d in steps(layer.width, LANES):
         add(outputs, d, errors.T @ load(h, d))
 
 
 @inline
-def _update_both(hidden: Hidden, layer: Layer, outputs: Rows, column: int, upcoming: Rows) -> None:
-    """A single h leaves enough registers for both updates, so its rows are passed over once."""
-    sink = rows(hidden.sink, take(hidden.ids, hidden.at, (0,)))
-    h = _before_step((0,), hidden, layer)
-    errors = spread(rows(layer.errors, (0,)), column, WHOLE_TILE)
-    boosted = spread(rows(layer.boosted, (0,)), column, WHOLE_TILE)
-    for d in steps(layer.width, LANES):
-        store(sink, d, simd.weigh_and_add(outputs, d, load(sink, d), errors, boosted, load(h, d)))
-        simd.prefetch(upcoming, d)
-
-
-@inline
 def shrink(row: Rows, width: int, by: np.float32) -> None:
     for d in steps(width, LANES):
-        store(row, d, load(row, d) * (np.float32(1) - by))
+        add(row, d, load(row, d) * -by)
 
 
 @inline

@@ -7,19 +7,11 @@ caches, but the frequent input vectors soon learn which part that is, and the ot
 import numpy as np
 from numpy import uint64
 
-from w2vcli.engine.kernels.draws import draw_many, random_bits
-from w2vcli.engine.kernels.logistic import RECENT, TILE, Targets
+from w2vcli.engine.kernels.draws import random_bits
+from w2vcli.engine.kernels.logistic import RECENT, Targets
 from w2vcli.engine.kernels.windows import NOISE
 from w2vcli.system.jit import inline
 from w2vcli.system.simd import steps
-
-
-@inline
-def draw_noise(
-    table: np.ndarray, draws: int, windows: int, key: np.uint64, targets: np.ndarray
-) -> None:
-    """Fill these windows' whole tiles. One plain loop is quicker than skipping a few places."""
-    draw_many(table, key, targets[: windows * ((draws + TILE) // TILE * TILE)])
 
 
 @inline
@@ -29,16 +21,21 @@ def noise_key(epoch_key: np.uint64, chunk: int, first_window: int) -> np.uint64:
 
 
 @inline
-def add_noise_targets(word: int, draws: int, targets: Targets, at: int) -> int:
-    """Put the word (label 1) at `at`, before noise words (label 0). Returns how many in all."""
+def add_noise_targets(word: int, noise: np.ndarray, targets: Targets, at: int, once: bool) -> int:
+    """Write the word (label 1) and its noise words (label 0) from `at` on. Returns how many.
+
+    A draw of the true word contributes nothing. With `once`, a repeated draw adds to the first.
+    """
     targets.rows[uint64(at)], targets.signs[uint64(at)] = word, 1
-    _note(word, targets, at)
-    for k in steps(draws, 1):
+    for k in steps(len(noise), 1):
         place = uint64(at + 1 + k)
-        targets.signs[place] = -1
-        if _note(targets.rows[place], targets, at):
-            _count_once(targets, at, at + 1 + k)
-    return draws + 1
+        drawn = noise[uint64(k)]
+        targets.rows[place], targets.signs[place] = drawn, -1
+        if drawn == word:
+            targets.signs[place] = 0
+        elif once and _note(drawn, targets, at):
+            _count_once(targets, at + 1, at + 1 + k)
+    return len(noise) + 1
 
 
 @inline
@@ -51,9 +48,8 @@ def _note(word: int, targets: Targets, window: int) -> bool:
 
 @inline
 def _count_once(targets: Targets, first: int, place: int) -> None:
-    """A noise word's second draw adds to its first. A draw of the true word contributes nothing."""
     for earlier in range(first, place):
         if targets.rows[earlier] == targets.rows[place]:
-            targets.signs[earlier] -= earlier > first
+            targets.signs[earlier] -= 1
             targets.signs[place] = 0
             break

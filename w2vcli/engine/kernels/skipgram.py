@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from w2vcli.engine.kernels.logistic import Hidden, descend
+from w2vcli.engine.kernels.logistic import Hidden, descend_many
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, swap_centre_and_last, turn_at
 from w2vcli.system.jit import inline
@@ -14,6 +14,6 @@ def step(worker: Worker, place: Place, most: int) -> int:
     swap_centre_and_last(worker, centre, stop)
     inputs, size = worker.inputs, stop - first - 1
     hidden = Hidden(inputs, inputs, worker.input_rows, first, size, True)
-    descend(hidden, worker.layer, turn_at(worker, place, centre, np.float32(1)))
+    descend_many(hidden, worker.layer, turn_at(worker, place, centre, np.float32(1)))
     swap_centre_and_last(worker, centre, stop)
     return 1

@@ -8,6 +8,8 @@ and LLVM lowers the result to AVX-512, AVX2 or NEON.
     load(rows, d)               the n x 1 block of those rows' columns d to d + LANES
     store(rows, d, block)       the reverse; `add` accumulates, so a repeated row gets every update
     + - * / @ .T                as in NumPy; a number or a 1 x 1 block is broadcast
+
+Rows in memory are float32, or float16 in the guise of uint16, as Numba has no such type.
 """
 
 from w2vcli.system.simd.arithmetic import (
@@ -18,8 +20,8 @@ from w2vcli.system.simd.arithmetic import (
     maximum,
     zeros,
 )
-from w2vcli.system.simd.emitting import LANES
-from w2vcli.system.simd.loops import in_fours, in_pairs, steps
+from w2vcli.system.simd.emitting import CONVERTS_FLOAT16, LANES
+from w2vcli.system.simd.loops import in_fours, in_pairs, opaque, steps
 from w2vcli.system.simd.memory import (
     add,
     load,
@@ -37,6 +39,7 @@ from w2vcli.system.simd.memory import (
 from w2vcli.system.simd.strips import add_to_rows, sum_rows
 
 __all__ = [
+    "CONVERTS_FLOAT16",
     "LANES",
     "absolute",
     "add",
@@ -49,6 +52,7 @@ __all__ = [
     "load",
     "load_band",
     "maximum",
+    "opaque",
     "prefetch",
     "prefetch_to_write",
     "rows",

@@ -8,12 +8,16 @@ from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, register_model
 
-_FEATURES = getattr(config, "CPU_FEATURES", None) or codegen.get_host_cpu_features()
+_CHOSEN = getattr(config, "CPU_FEATURES", None)
+_FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 LANES = 16 if "+avx512f" in _FEATURES else 8
+CONVERTS_FLOAT16 = "+f16c" in _FEATURES or "+fp-armv8" in _FEATURES
 
 INT32 = ir.IntType(32)
 REGISTER = ir.VectorType(ir.FloatType(), LANES)
 FUSE = ("contract", "reassoc")  # lets a multiply and an add become one instruction
+_HALVES, _BITS = ir.VectorType(ir.HalfType(), LANES), ir.VectorType(INT32, LANES)
+_BITS_LOST = 2**13 - 1  # when a float32 becomes a float16
 
 
 class Block(types.Type):
@@ -71,16 +75,37 @@ def splat(builder: Any, number: Any) -> Any:
     return shuffle(builder, first, first, [0] * LANES)
 
 
-def register_at(builder: Any, row: Any, column: Any) -> Any:
-    return builder.bitcast(builder.gep(row, [column]), REGISTER.as_pointer())
+def read(builder: Any, row: Any, column: Any) -> Any:
+    place = _register_at(builder, row, column)
+    found = builder.load(place, align=2)
+    return builder.fpext(found, REGISTER) if found.type == _HALVES else found
+
+
+def write(builder: Any, row: Any, column: Any, register: Any, dither: Any = None) -> None:
+    """Float16 would round most small changes away. So with a `dither`, whose last bits are as good
+    as random, a number goes up or down by chance, and is right on average."""
+    place = _register_at(builder, row, column)
+    if place.type.pointee == _HALVES:
+        if dither is not None:
+            bits, chance = (builder.bitcast(each, _BITS) for each in (register, dither))
+            bits = builder.add(bits, builder.and_(chance, _BITS(_BITS_LOST)))
+            register = builder.bitcast(builder.and_(bits, _BITS(~_BITS_LOST)), REGISTER)
+        register = builder.fptrunc(register, _HALVES)
+    builder.store(register, place, align=2)
+
+
+def accumulate(builder: Any, row: Any, column: Any, change: Any) -> None:
+    total = builder.fadd(change, read(builder, row, column), flags=FUSE)
+    write(builder, row, column, total, dither=change)
+
+
+def _register_at(builder: Any, row: Any, column: Any) -> Any:
+    kind = _HALVES if row.type.pointee == ir.IntType(16) else REGISTER
+    return builder.bitcast(builder.gep(row, [column]), kind.as_pointer())
 
 
 def row_of(builder: Any, matrix: Any, index: Any) -> Any:
     return builder.gep(matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))])
-
-
-def accumulate(builder: Any, place: Any, register: Any) -> None:
-    builder.store(builder.fadd(register, builder.load(place, align=4), flags=FUSE), place, align=4)
 
 
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:

@@ -53,6 +53,12 @@ def _next_step(context: Any, builder: Any, signature: Any, arguments: Any, resul
     builder.store(hidden_from_llvm(builder, builder.add(at, loop.step)), loop.next)
 
 
+@intrinsic
+def opaque(_: Any, number: Any) -> Any:
+    """The same integer, of which LLVM may assume nothing."""
+    return number(number), lambda context, builder, kinds, given: hidden_from_llvm(builder, *given)
+
+
 def in_pairs(body: Callable[..., None]) -> Callable[..., None]:
     """Turn body(js, ...) into loop(start, stop, ...), which passes it two indices at a time.
 

@@ -16,9 +16,10 @@ from w2vcli.system.simd.emitting import (
     instruction,
     lower,
     multiply_add,
-    register_at,
+    read,
     row_of,
     splat,
+    write,
 )
 
 
@@ -42,7 +43,7 @@ def take(builder: Any, kinds: Any, ids: Any, at: Any, offsets: Any) -> Any:
 
 @instruction(lambda rows, d: Block(len(rows), 1))
 def load(builder: Any, kinds: Any, rows: Any, d: Any) -> Any:
-    return [builder.load(register_at(builder, row, d), align=4) for row in rows]
+    return [read(builder, row, d) for row in rows]
 
 
 @instruction(lambda matrix, at, d, a, b: Block(len(a), len(b)))
@@ -52,7 +53,7 @@ def load_band(builder: Any, kinds: Any, matrix: Any, at: Any, d: Any, a: Any, b:
     @functools.cache
     def diagonal(k: int) -> Any:
         row = row_of(builder, matrix, builder.add(at, at.type(k)))
-        return builder.load(register_at(builder, row, d), align=4)
+        return read(builder, row, d)
 
     return [diagonal(j - i) for i in range(len(a)) for j in range(len(b))]
 
@@ -67,13 +68,13 @@ def spread(builder: Any, kinds: Any, rows: Any, d: Any, offsets: Any) -> Any:
 @instruction(lambda rows, d, block: types.void)
 def store(builder: Any, kinds: Any, rows: Any, d: Any, block: Any) -> None:
     for i, row in enumerate(rows):
-        builder.store(block[i % len(block)], register_at(builder, row, d), align=4)
+        write(builder, row, d, block[i % len(block)])
 
 
 @instruction(lambda rows, d, block: types.void)
 def add(builder: Any, kinds: Any, rows: Any, d: Any, block: Any) -> None:
     for i, row in enumerate(rows):
-        accumulate(builder, register_at(builder, row, d), block[i % len(block)])
+        accumulate(builder, row, d, block[i % len(block)])
 
 
 @instruction(lambda *_: Block(1, 1))
@@ -83,9 +84,9 @@ def weigh_and_add(
     """Return total + a @ load(rows, d), and add(rows, d, b.T @ x), with one load of each row."""
     (result,) = total
     for row, weight, step in zip(rows, a, b, strict=True):
-        before = builder.load(place := register_at(builder, row, d), align=4)
+        before = read(builder, row, d)
         result = multiply_add(builder, weight, before, result)
-        builder.store(multiply_add(builder, step, x[0], before), place, align=4)
+        write(builder, row, d, multiply_add(builder, step, x[0], before), dither=x[0])
     return [result]
 
 

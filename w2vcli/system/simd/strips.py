@@ -12,8 +12,9 @@ from w2vcli.system.simd.emitting import (
     accumulate,
     hidden_from_llvm,
     instruction,
-    register_at,
+    read,
     row_of,
+    write,
 )
 
 _LONGEST_STRIP = 14  # registers, of AVX2's sixteen
@@ -26,19 +27,19 @@ def sum_rows(builder: Any, kinds: Any, matrix: Any, ids: Any, width: Any, total:
         sums = [cgutils.alloca_once_value(builder, REGISTER(None)) for _ in columns]
         for row in _each_row(builder, matrix, ids):
             for so_far, d in zip(sums, columns, strict=True):
-                accumulate(builder, so_far, builder.load(register_at(builder, row, d), align=4))
+                builder.store(builder.fadd(builder.load(so_far), read(builder, row, d)), so_far)
         for so_far, d in zip(sums, columns, strict=True):
-            builder.store(builder.load(so_far), register_at(builder, total[0], d), align=4)
+            write(builder, total[0], d, builder.load(so_far))
 
 
 @instruction(lambda matrix, ids, width, change: types.void)
 def add_to_rows(builder: Any, kinds: Any, matrix: Any, ids: Any, width: Any, change: Any) -> None:
     """np.add.at(matrix[:, :width], ids, change)"""
     for columns in _strips(builder, width):
-        changes = [builder.load(register_at(builder, change[0], d), align=4) for d in columns]
+        changes = [read(builder, change[0], d) for d in columns]
         for row in _each_row(builder, matrix, ids):
             for part, d in zip(changes, columns, strict=True):
-                accumulate(builder, register_at(builder, row, d), part)
+                accumulate(builder, row, d, part)
 
 
 def _strips(builder: Any, width: Any) -> Iterator[list[Any]]:

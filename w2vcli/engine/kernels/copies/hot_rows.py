@@ -37,7 +37,8 @@ class HotRows(NamedTuple):
     size: int
     offset: int
     hottest: int
-    matrices: tuple[HotMatrix, ...]
+    inputs: HotMatrix
+    outputs: HotMatrix
     chunks_done: np.ndarray  # by this thread; one number, like the next
     clock: np.ndarray  # the sum of their rates
 
@@ -47,12 +48,13 @@ class HotRows(NamedTuple):
     ) -> "HotRows":
         words = len(stiffness["input"].pulls)
         size = hot_row_count(words, threads) if thread else 0
-        offset, hot = words + (thread - 1) * size, []
+        offset, hot = words + (thread - 1) * size, {}
         for name in stiffness:
             own = matrices[name][offset : offset + size]
             own[:] = matrices[name][:size]
-            hot.append(HotMatrix(matrices[name], Copy.of(own, stiffness[name], threads)))
-        return cls(size, offset, _hottest(threads), tuple(hot), np.zeros(1, np.int64), np.zeros(1))
+            hot[name] = HotMatrix(matrices[name], Copy.of(own, stiffness[name], threads))
+        counters = np.zeros(1, np.int64), np.zeros(1)
+        return cls(size, offset, _hottest(threads), hot["input"], hot["output"], *counters)
 
 
 @inline
@@ -72,10 +74,16 @@ def before_chunk(hot: HotRows, rate: float) -> None:
 @kernel
 def merge_hot_rows(hot: HotRows, count: int) -> None:
     """Add this thread's changes to the first `count` shared rows, and copy those afresh."""
-    for shared, copy in hot.matrices:
-        for row in range(count):
-            own, merged = rows(copy.own, (row,)), rows(copy.merged, (row,))
-            for d in steps(shared.shape[1], LANES):
-                store(own, d, load(own, d) - load(merged, d))  # now it holds the change
-                prefetch_to_write(rows(shared, (row + 3,)), d)  # another core has it
-            merge_row(copy, row, own, rows(shared, (row,)), hot.clock[0])
+    _merge(hot.inputs, count, hot.clock[0])
+    _merge(hot.outputs, count, hot.clock[0])
+
+
+@inline
+def _merge(matrix: HotMatrix, count: int, clock: float) -> None:
+    shared, copy = matrix
+    for row in range(count):
+        own, merged = rows(copy.own, (row,)), rows(copy.merged, (row,))
+        for d in steps(shared.shape[1], LANES):
+            store(own, d, load(own, d) - load(merged, d))  # now it holds the change
+            prefetch_to_write(rows(shared, (row + 3,)), d)  # another core has it
+        merge_row(copy, row, own, rows(shared, (row,)), clock)

@@ -43,7 +43,7 @@ class Copy(NamedTuple):
 
     @classmethod
     def of(cls, own: np.ndarray, stiffness: Stiffness, copies: int) -> "Copy":
-        merged = aligned_zeros(*own.shape)
+        merged = aligned_zeros(*own.shape, dtype=own.dtype.type)
         merged[:] = own
         return cls(own, merged, np.zeros(len(own)), stiffness, copies, aligned_zeros(1, LANES))
 

@@ -12,7 +12,7 @@ seven of weights give sixteen products, where a single window would get five.
 import numpy as np
 from numpy import uint64
 
-from w2vcli.engine.kernels.logistic import Group, Rows, descend, own_rows
+from w2vcli.engine.kernels.logistic import Group, Rows, descend_one
 from w2vcli.engine.kernels.weighted.positions import Context, add_descent, context_of, learns_from
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, turn_at
@@ -53,7 +53,7 @@ def step(worker: Worker, place: Place, most: int) -> int:
         own = Place(place.window + b, place.slot + b, place.rate)
         own_first, _, own_stop = edges(windows, own.window)
         share = np.float32(1) / np.float32(own_stop - own_first - 1)
-        descend(own_rows(layer, b, 1), layer, turn_at(worker, own, centre + b, share))
+        descend_one(b, layer, turn_at(worker, own, centre + b, share))
         if learns_from(worker, own.window):
             context = context_of(worker, own.window)
             _add_descent(0, context.size, worker, context, rows(layer.hidden_errors, (b,)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from w2vcli.engine.kernels.logistic import Group, descend, own_rows
+from w2vcli.engine.kernels.logistic import Group, descend_many, own_rows
 from w2vcli.engine.kernels.weighted.positions import (
     Context,
     add_descent,
@@ -21,7 +21,9 @@ def step(worker: Worker, place: Place, most: int) -> int:
     layer, context = worker.layer, context_of(worker, place.window)
     _, centre, _ = edges(worker.windows, place.window)
     _weigh(0, context.size, worker, context)
-    descend(own_rows(layer, 0, context.size), layer, turn_at(worker, place, centre, np.float32(1)))
+    descend_many(
+        own_rows(layer, 0, context.size), layer, turn_at(worker, place, centre, np.float32(1))
+    )
     if learns_from(worker, place.window):
         _add_descent(0, context.size, worker, context)
     _pass_back(0, context.size, worker, context)
