@@ -2,8 +2,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks import commands, picture, reading, tables, training
-from benchmarks.bench import HEADER, W2VCLI, Bench
-from benchmarks.measure import measure
+from benchmarks.bench import HEADER, Bench
 from benchmarks.neighbours import read_related
 from w2vcli.system.machine import usable_cores
 
@@ -40,9 +39,7 @@ bench = Bench(
     arguments.threads,
     pattern,
 )
-for loss in ("negative", "hierarchical", "softmax"):  # fill the compile cache
-    flags = [f"--loss={loss}", "--phrases", "--epochs=1", "--max-vocab=100", "--tokenizer=words"]
-    measure([*W2VCLI, "train", bench.variant("1 MB"), "-o", bench.folder / "m", *flags])
+training.fill_compile_cache(bench)
 print(HEADER)
 training.run(bench)
 reading.run(bench)

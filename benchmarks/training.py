@@ -59,6 +59,8 @@ def run(bench: Bench) -> None:
             _mean_of_seeds(bench, name, "", f"--config={preset}")
     if bench.wants(name := "with subwords"):
         _mean_of_seeds(bench, name, "", "--subwords")
+    if bench.wants(name := "fastText with subwords"):
+        _fasttext(bench, name, "skipgram", f"-thread {bench.threads}")
     if bench.wants(name := "cbow, 15 epochs"):
         _gensim(bench, name, "", LONG_GENSIM)
     if bench.wants(name := "a tenth, defaults"):
@@ -73,6 +75,14 @@ def run(bench: Bench) -> None:
         bench.report(name, "w2vcli", measure([sys.executable, "-c", script, bench.corpus]))
 
 
+def fill_compile_cache(bench: Bench) -> None:
+    """Each kind of step has a kernel of its own, and so has CBOW with a large output matrix."""
+    kinds = ["--model=skipgram", "--model=cbow", "--dim=4000"]
+    for kind, preset in itertools.product(kinds, ["classic", "cbow"]):
+        _train(bench, "1 MB", f"--config={preset}", kind, "--epochs=1", "--vectors=sum")
+    _train(bench, "1 MB", "--loss=softmax", "--max-vocab=100", "--epochs=1", "--phrases")
+
+
 def _train(bench: Bench, corpus: str, *flags: str) -> tuple[Cost, float]:
     """The cost of the whole process, and the seconds of training alone."""
     cost = measure(
@@ -82,9 +92,6 @@ def _train(bench: Bench, corpus: str, *flags: str) -> tuple[Cost, float]:
 
 
 def _compare(bench: Bench, name: str, case: Case) -> None:
-    def scores(output: str) -> list[float]:
-        return bench.scores(bench.folder / output) if case.corpus in SCORED else []
-
     names = ("model", "loss", "dim", "negative", "epochs", "threads")
     flags = ["--config=classic", *(f"--{key}={getattr(case, key)}" for key in names)]
     runs = [_train(bench, case.corpus, *flags)]
@@ -92,11 +99,10 @@ def _compare(bench: Bench, name: str, case: Case) -> None:
         runs += [_train(bench, case.corpus, *flags) for _ in range(2)]
     ours, training = sorted(runs, key=lambda run: run[0].seconds)[len(runs) // 2]
     spread = " ".join(f"{cost.seconds:.1f}" for cost, _ in runs)
-    bench.report(
-        name, "w2vcli", ours, None, scores("m"), f"(training {training:.2f} s; runs {spread})"
-    )
+    scores = bench.scores(bench.folder / "m") if case.corpus in SCORED else []
+    bench.report(name, "w2vcli", ours, None, scores, f"(training {training:.2f} s; runs {spread})")
 
-    corpus, tree = bench.variant(case.corpus), case.loss == "hierarchical"
+    tree = case.loss == "hierarchical"
     settings = {
         "sg": case.model == "skipgram",
         "hs": tree,
@@ -106,14 +112,16 @@ def _compare(bench: Bench, name: str, case: Case) -> None:
     settings |= {"alpha": 0.05} if tree and case.model == "cbow" else {}  # its better rate there
     _gensim(bench, name, case.corpus, settings, ours)
 
-    if case.fasttext and shutil.which("fasttext"):
-        options = (
-            f"-dim {case.dim} -neg {case.negative} -epoch {case.epochs} -thread {case.threads}"
-        )
-        options += " -t 1e-3 -maxn 0 -verbose 0"  # without subwords, it is word2vec
-        paths = ["-input", corpus, "-output", bench.folder / "f"]
-        theirs = measure(["fasttext", case.model, *paths, *options.split()])
-        bench.report(name, "fastText", theirs, ours, scores("f.vec"))
+    if case.fasttext:  # without subwords, it is word2vec
+        options = f"-dim {case.dim} -neg {case.negative} -epoch {case.epochs} -t 1e-3 -maxn 0"
+        _fasttext(bench, name, case.model, f"{options} -thread {case.threads}", ours)
+
+
+def _fasttext(bench: Bench, name: str, model: str, options: str, ours: Cost | None = None) -> None:
+    if shutil.which("fasttext"):
+        paths = ["-input", bench.corpus, "-output", bench.folder / "f"]
+        theirs = measure(["fasttext", model, *paths, "-verbose", 0, *options.split()])
+        bench.report(name, "fastText", theirs, ours, bench.scores(bench.folder / "f.vec"))
 
 
 def _threads(bench: Bench, name: str, model: str) -> None:

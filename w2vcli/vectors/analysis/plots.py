@@ -69,7 +69,7 @@ def draw_map(points: list[Point], uses_viewers_fonts: bool = False) -> Figure:
         for point, name, colour in zip(points, names, colours, strict=True)
     ]  # fmt: skip
     with warnings.catch_warnings(action="ignore"):  # of each missing character, again
-        _move_apart(figure, axes, labels, places)
+        move_apart(figure, axes, labels, places)
     return figure
 
 
@@ -77,7 +77,7 @@ def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
 
 
-def _move_apart(figure: Figure, axes: Any, labels: list[Any], points: np.ndarray) -> None:
+def move_apart(figure: Figure, axes: Any, labels: list[Any], points: np.ndarray) -> None:
     """Put each label at the free place nearest its dot, with a line to it if that is far."""
     renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
     axes.autoscale_view()

@@ -23,7 +23,7 @@ def hot_row_count(words: int, threads: int) -> int:
 
 def _hottest(threads: int) -> int:
     """The rows to merge before every chunk. More would take over a tenth of the chunk's time."""
-    return min(512, 32 * threads)
+    return min(512, max(128, 32 * threads))
 
 
 class HotMatrix(NamedTuple):

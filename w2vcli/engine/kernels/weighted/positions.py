@@ -11,8 +11,8 @@ from w2vcli.system.jit import inline
 from w2vcli.system.simd import LANES, add, load, rows, steps, store, take
 from w2vcli.word2vec.refinements import LARGEST_POSITIONS, POSITION_RATE
 
-# Only one window in this many adds to the gradient of the positions. More gain nothing.
-POSITION_SAMPLE = 8
+# One window in this many adds to the gradient of the positions. More gain nothing, and fewer lose.
+POSITION_SAMPLE = 4
 
 
 class Context(NamedTuple):
