@@ -27,7 +27,7 @@ def test_negative_sampling_with_any_shape_of_window_row_and_tile(model, negative
     dim = [1, 7, 16, 33, 100, 301][negative % 6]
     bench = Bench(LINE, 6, model=model, negative=negative, dim=dim, window=1 + negative % 5)
     assert_engine_follows_the_book(bench, 0.01, atol=2e-5)
-    assert not any(matrix[:, dim:].any() for matrix in bench.engine.matrices.values())
+    assert not any(matrix[:, dim:].any() for matrix in bench.engine.weights.matrices.values())
 
 
 @MODELS

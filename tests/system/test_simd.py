@@ -10,8 +10,9 @@ PORTABILITY = """
 import re
 import llvmlite.binding as llvm
 import numba.core.config as config
+from numba.core.codegen import get_host_cpu_features
 
-real, config.CPU_FEATURES = config.CPU_FEATURES, "+avx512f"
+real, config.CPU_FEATURES = config.CPU_FEATURES, get_host_cpu_features() + ",+avx512f"
 from w2vcli.system import simd
 config.CPU_FEATURES = real
 assert simd.LANES == 16
@@ -25,12 +26,18 @@ for model in ("cbow", "skipgram"):
 # What ranks exchange has the same shape as with 8 lanes.
 engine = test_steps.Bench(test_steps.LINE, 6, dim=20, positions=True).engine
 _, *stiffness = engine.stiffness_meter(engine.pulls, tiles=3).stiffness["input"]
-shapes = [array.shape for array in (engine.matrices["input"], engine.positions, *stiffness)]
+exchanged = engine.weights.matrices["input"], engine.weights.positions, *stiffness
+shapes = [array.shape for array in exchanged]
 assert shapes == [(6, 32), (5, 32), (3, 6, 32), (3, 16), (1, 1)]
+
+from w2vcli.engine import halving
+if halving.CONVERTS_FLOAT16:
+    halving.WORTH_HALVING = 0
+    test_steps.test_float16_output_rows_follow_the_book(None)
 
 from w2vcli.engine.kernels.chunks import chunk_runner
 run_chunks = chunk_runner("cbow", True)
-code = run_chunks.inspect_llvm(run_chunks.signatures[0])
+code = run_chunks.inspect_llvm(run_chunks.signatures[-1])
 code = re.sub(r'"target-(cpu|features)"="[^"]*"|target (triple|datalayout) = .*', "", code)
 llvm.initialize_all_targets()
 llvm.initialize_all_asmprinters()

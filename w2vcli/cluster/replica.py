@@ -27,7 +27,7 @@ class Replica:
         engine = FastEngine(corpus, settings, loss, int(lengths.max()), may_halve=False)
         self.engine = engine  # its matrices are merged between turns, so they stay float32
         require_memory(
-            2 * sum(matrix.nbytes for matrix in engine.matrices.values()),
+            2 * sum(matrix.nbytes for matrix in engine.weights.matrices.values()),
             "a rank, which holds the model twice,",
             TO_SHRINK_A_MODEL,
         )
@@ -40,15 +40,15 @@ class Replica:
 
     def begin(self) -> None:
         """Start from the leader's parameters."""
-        self.engine.clear_padding()  # before whole rows are copied
+        self.engine.weights.clear_padding()  # before whole rows are copied
         self._meter = self.engine.stiffness_meter(self._pulls, _TILES)
         self._copies: dict[str, Copy] = {}
         for name, stiffness in self._meter.stiffness.items():
-            own = self.engine.matrices[name][: self._words]
+            own = self.engine.weights.matrices[name][: self._words]
             self._world.copy_from_leader(own)
             self._copies[name] = Copy.of(own, stiffness, self._world.size)
-        self._world.copy_from_leader(self.engine.positions)
-        self._merged_positions = self.engine.positions.copy()
+        self._world.copy_from_leader(self.engine.weights.positions)
+        self._merged_positions = self.engine.weights.positions.copy()
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
         self.engine.begin()
@@ -85,9 +85,9 @@ class Replica:
     def _merge_positions(self) -> None:
         """Their steps have a fixed size. The mean of R would learn R times too slowly, and the sum
         would overshoot, whereas this is as far as R unrelated steps go."""
-        change = self._world.total(self.engine.positions - self._merged_positions)
+        change = self._world.total(self.engine.weights.positions - self._merged_positions)
         self._merged_positions += change / np.float32(self._world.size**0.5)
-        self.engine.positions[:] = self._merged_positions
+        self.engine.weights.positions[:] = self._merged_positions
 
     def _measure_stiffness(self) -> None:
         merged = {name: copy.merged for name, copy in self._copies.items()}

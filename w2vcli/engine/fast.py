@@ -8,16 +8,16 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine.contexts import ContextSize
-from w2vcli.engine.halving import HalvedMatrix, is_worth_halving
 from w2vcli.engine.kernels.chunks import chunk_runner
-from w2vcli.engine.kernels.copies.hot_rows import HotRows, hot_row_count, merge_hot_rows
+from w2vcli.engine.kernels.copies.hot_rows import HotRows, merge_hot_rows
 from w2vcli.engine.kernels.logistic import LOOK_AHEAD, Layer
 from w2vcli.engine.kernels.windows import IdStream, Windows
 from w2vcli.engine.kernels.worker import Refining, Worker
-from w2vcli.engine.memory import aligned_ones, aligned_zeros, allocate, padded
+from w2vcli.engine.memory import aligned_ones, aligned_zeros, padded
 from w2vcli.engine.rounds import Round, usual_chunk_size
 from w2vcli.engine.stiffness import StiffnessMeter
 from w2vcli.engine.targets import TargetPlan
+from w2vcli.engine.weights import Weights
 from w2vcli.system.simd import LANES
 from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements
@@ -36,20 +36,9 @@ class FastEngine:
         may_halve: bool = True,
     ) -> None:
         """It cuts the text into as many chunks as suit one of this `length`, or else its own."""
-        self._settings, words, dim = settings, len(corpus.counts), settings.dim
-        spare_rows = (settings.threads - 1) * hot_row_count(words, settings.threads)
-        self.matrices = allocate(words, dim, padded(dim), spare_rows)
-        self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
-        self.positions = aligned_zeros(2 * settings.window + 1, padded(dim))
-        self.positions[:, :dim] = 1
-        if settings.positions:
-            self.parameters["positions"] = self.positions[:, :dim]
-
-        outputs = self.matrices["output"]
-        halves = may_halve and is_worth_halving(outputs, settings)
-        self._halved = HalvedMatrix(outputs) if halves else None
-        self._is_flushed = True
-        self._trained = self.matrices | ({"output": self._halved.bits} if self._halved else {})
+        self._settings, dim = settings, settings.dim
+        self.weights = Weights(len(corpus.counts), settings, may_halve)
+        self.parameters = self.weights.parameters
 
         keep = keep_probabilities(corpus.counts, settings.sample)
         seen = corpus.counts * keep / corpus.counts.sum()  # for each token of the text
@@ -74,8 +63,8 @@ class FastEngine:
         )
         # How hard one chunk pulls on each row. The merge rule needs it: see stiffness.py.
         self.pulls = {
-            "input": scale * input_slopes * self._refinements.input_boosts,
-            "output": scale * plan.slopes * self._refinements.output_boosts,
+            "input": (scale * input_slopes * self._refinements.input_boosts).astype(np.float32),
+            "output": (scale * plan.slopes * self._refinements.output_boosts).astype(np.float32),
         }
         is_weighted = settings.positions or settings.rare_boost > 0
         self._run_chunks = chunk_runner(settings.model, is_weighted)
@@ -84,14 +73,9 @@ class FastEngine:
     def stiffness_meter(self, pulls: dict[str, np.ndarray], tiles: int) -> StiffnessMeter:
         return StiffnessMeter(pulls, self._settings.dim, self._averaged, tiles)
 
-    def clear_padding(self) -> None:
-        """Rows are padded for SIMD, and a run that diverged may have left NaN there."""
-        for matrix in (*self.matrices.values(), self.positions):
-            matrix[:, self._settings.dim :] = 0
-
     def begin(self) -> None:
-        self.clear_padding()
-        self._take_up()
+        self.weights.clear_padding()
+        self.weights.lend()
         self._meter = self.stiffness_meter(self.pulls, tiles=1)
         self._workers = [self._worker(thread) for thread in range(self._settings.threads)]
 
@@ -99,52 +83,43 @@ class FastEngine:
         def run(worker: Worker) -> None:
             self._run_chunks(self._stream, self._plan.objective, worker, work)
 
-        if self._is_flushed:
-            self._take_up()
+        if not self.weights.are_lent:
+            self.weights.lend()
         if len(self._workers) > 1:
-            self._meter.measure(self._trained, len(self._workers))
+            self._meter.measure(self.weights.for_kernel, len(self._workers))
         helpers = [self._pool.submit(run, worker) for worker in self._workers[1:]]
         run(self._workers[0])
         for helper in helpers:
             helper.result()
 
     def flush(self) -> None:
-        if self._is_flushed:
-            return
-        for worker in self._workers:
-            merge_hot_rows(worker.hot, worker.hot.size)
-        if self._halved:
-            self._halved.unpack()
-        self._is_flushed = True
-
-    def _take_up(self) -> None:
-        """From here until `flush`, the parameters are the kernel's alone."""
-        if self._halved:
-            self._halved.pack()
-        self._is_flushed = False
+        if self.weights.are_lent:
+            for worker in self._workers:
+                merge_hot_rows(worker.hot, worker.hot.size)
+            self.weights.take_back()
 
     def _worker(self, thread: int) -> Worker:
-        settings, stream = self._settings, self._stream
+        settings, stream, matrices = self._settings, self._stream, self.weights.for_kernel
         windows, look_ahead = Windows.room_for(stream), stream.right + LOOK_AHEAD + 1
         most_hidden = max(stream.left + stream.right, WINDOWS_IN_A_STEP)
         width = padded(settings.dim, LANES)
         return Worker(
-            inputs=self._trained["input"],
-            layer=Layer.of(self._trained["output"], width, most_hidden, self._plan.most_targets),
+            inputs=matrices["input"],
+            layer=Layer.of(matrices["output"], width, most_hidden, self._plan.most_targets),
             windows=windows,
             input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
             look_ahead=look_ahead,
             refining=self._refining(len(windows.words)),
-            hot=HotRows.of(self._trained, self._meter.stiffness, thread, settings.threads),
+            hot=HotRows.of(matrices, self._meter.stiffness, thread, settings.threads),
         )
 
     def _refining(self, words_in_a_chunk: int) -> Refining:
         settings, refinements = self._settings, self._refinements
-        window = settings.window
+        window, positions = settings.window, self.weights.positions
         return Refining(
-            positions=self.positions,
-            band=aligned_zeros(2 * (window + WINDOWS_IN_A_STEP - 1) + 1, self.positions.shape[1]),
-            descent=aligned_zeros(*self.positions.shape),
+            positions=positions,
+            band=aligned_zeros(2 * (window + WINDOWS_IN_A_STEP - 1) + 1, positions.shape[1]),
+            descent=aligned_zeros(*positions.shape),
             weight_count=self.parameters["positions"].size if settings.positions else 0,
             around_centre=np.delete(np.arange(2 * window + 1, dtype=np.int32), window),
             together=WINDOWS_IN_A_STEP if settings.fixed_window else 1,

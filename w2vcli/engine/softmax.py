@@ -1,10 +1,6 @@
 """word2vec/softmax.py, fast: many windows at once, in a few large matrix products.
 
-A batch of windows is two matrices of word counts, x and t, with a row for each window:
-
-                x: the input                  t: the words to predict
-    CBOW        each context word, 1/C each   the centre word
-    skip-gram   the centre word               each context word
+With a batch's inputs x and words to predict t (see batches.py), a step is:
 
     h = x W        y = softmax(h W'^T)        e = (sum of t's row) y - t
     EH = e W'      W' -= rate e^T h           W -= rate x^T EH
@@ -14,7 +10,7 @@ import functools
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -22,16 +18,14 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
-from w2vcli.engine.kernels.windows import IdStream, Windows, edges, find_windows
+from w2vcli.engine.batches import Batch, safe_batches
+from w2vcli.engine.kernels.windows import IdStream, Windows, find_windows
 from w2vcli.engine.memory import allocate
 from w2vcli.engine.rounds import Round, usual_chunk_size
-from w2vcli.system.jit import kernel
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.windows import Reach
 
-# A batch sums a word's updates. Their number times the rate may reach this; at 3 it diverged.
-LARGEST_STEP = 1.5
-SAFE_SCORE = 30
+SAFE_SCORE = 30  # exp of this, or of minus this, is well within float32's range
 SCORES_WORTH_A_THREAD = 2**17
 SCORES_IN_A_BLOCK = 2**20
 MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
@@ -39,44 +33,13 @@ MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory s
 log = logging.getLogger(__name__)
 
 
-class Batch(NamedTuple):
-    """x and t have a column for each of `words`, as all their other columns are zero."""
-
-    words: np.ndarray
-    x: np.ndarray
-    t: np.ndarray
-
-
-def make_batch(windows: Windows, start: int, stop: int, cbow: bool) -> Batch:
-    first, end = windows.first[start:stop].min(), windows.stop[start:stop].max()
-    words = np.unique(np.maximum(windows.words[first:end], 0))
-    x, t = np.zeros((2, stop - start, len(words)), np.float32)
-    _count_words(windows, start, words, cbow, x, t)
-    return Batch(words, x, t)
-
-
-@kernel
-def _count_words(
-    windows: Windows, start: int, words: np.ndarray, cbow: bool, x: np.ndarray, t: np.ndarray
-) -> None:
-    centres, contexts = (t, x) if cbow else (x, t)
-    for row in range(len(x)):
-        first, centre, stop = edges(windows, start + row)
-        for place in range(first, stop):
-            column = np.searchsorted(words, windows.words[place])
-            if place == centre:
-                centres[row, column] = 1
-            else:
-                contexts[row, column] += 1 / (stop - first - 1) if cbow else 1
-
-
 class Plan(NamedTuple):
     """How a step is carried out. The vocabulary is cut into blocks, which `each` maps over."""
 
-    blocks: int = 1
-    threads: int = 1
-    room: np.ndarray | None = None  # for a batch's scores; without it they are worked out twice
-    each: Callable[..., Iterable[Any]] = map
+    blocks: int
+    threads: int
+    room: np.ndarray | None  # for a batch's scores; without it they are worked out twice
+    each: Callable[..., list[Any]]
 
     @classmethod
     def fitting(cls, words: int, settings: Settings, pool: Executor) -> "Plan":
@@ -112,8 +75,8 @@ def softmax_step(
     def exponentiate(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         u = np.matmul(h, block.T, out=out)
         peak = u.max(axis=1, keepdims=True)
-        peak *= np.abs(peak) > SAFE_SCORE
-        if peak.any():  # it is seldom needed to keep exp within float32's range
+        peak[np.abs(peak) < SAFE_SCORE] = 0
+        if peak.any():  # seldom, so a pass over the scores is saved
             u -= peak
         return np.exp(u, out=u), peak
 
@@ -169,22 +132,14 @@ class SoftmaxEngine:
 
     def run(self, work: Round) -> None:
         inputs, outputs = self.parameters["input"], self.parameters["output"]
-        size = self._settings.batch_size
+        size, cbow = self._settings.batch_size, self._settings.model == "cbow"
         for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
             count = find_windows(self._stream, chunk, work.key, self._windows)
             for start in range(0, count, size):
-                for batch in self._safe_batches(start, min(start + size, count), rate):
+                stop = min(start + size, count)
+                for batch in safe_batches(self._windows, start, stop, cbow, rate):
                     work.losses[k] += softmax_step(inputs, outputs, batch, rate, self._plan)
                     work.predictions[k] += int(batch.t.sum())
-
-    def _safe_batches(self, start: int, stop: int, rate: float) -> Iterator[Batch]:
-        """These windows as one batch, or in parts if a passage keeps repeating a word."""
-        batch = make_batch(self._windows, start, stop, self._settings.model == "cbow")
-        if stop - start == 1 or rate * batch.t.sum(axis=0).max() <= LARGEST_STEP:
-            yield batch
-        else:
-            yield from self._safe_batches(start, (start + stop) // 2, rate)
-            yield from self._safe_batches((start + stop) // 2, stop, rate)
 
     def flush(self) -> None:
         """Every step writes to the shared matrices."""

@@ -23,7 +23,7 @@ class StiffnessMeter:
         """`averaged` is the mean number of words in a hidden vector."""
         self.stiffness = {
             name: Stiffness(
-                pull.astype(np.float32),
+                np.asarray(pull, np.float32),
                 aligned_zeros(tiles, TILE, padded(dim)),
                 aligned_zeros(tiles, padded(TILE)),
                 aligned_zeros(1, 1),

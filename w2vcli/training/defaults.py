@@ -17,7 +17,7 @@ _TUNED_TOKENS = 17e6
 _MOST_EPOCHS = 40  # more only learn the text by heart
 _TOY_TEXT = 10_000  # tokens; the refinements would learn so few by heart
 _WIDEST_JOINT = 1024  # dimensions; the time of --vectors joint grows with their cube
-_USUAL_STEP = 1.0  # under softmax.LARGEST_STEP, so that few batches have to be split
+_USUAL_STEP = 1.0  # under batches.LARGEST_STEP, so that few batches have to be split
 
 
 class Recipe(NamedTuple):

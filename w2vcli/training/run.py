@@ -129,6 +129,7 @@ class _Run:
         if self.warm_start and not self.cursor.finished:
             self.warm_start.remember(self.parameters, self.corpus, self.settings.loss)
         self.cursor.finished = True
+        del self.engine  # so that publishing can have its working space
 
     def _train_to_the_end(
         self, progress: Progress, scores: Callable[[], dict[str, Any]] | None, signals: list[int]

@@ -16,7 +16,7 @@ def step(worker: Worker, place: Place, most: int) -> int:
     layer, context = worker.layer, worker.input_rows[uint64(first) : uint64(stop - 1)]
     share = np.float32(1) / np.float32(len(context))
     swap_centre_and_last(worker, centre, stop)
-    sum_rows(worker.inputs, context, layer.width, rows(layer.hidden, (0,)))
+    sum_rows(worker.inputs, context, layer.width, rows(layer.hidden, (0,)))  # h is `share` of this
     descend_one(0, layer, turn_at(worker, place, centre, share))
     add_to_rows(worker.inputs, context, layer.width, rows(layer.hidden_errors, (0,)))
     swap_centre_and_last(worker, centre, stop)

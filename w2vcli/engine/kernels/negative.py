@@ -1,7 +1,7 @@
 """word2vec/negative.py, fast: noise words come from an alias table, many windows' at once.
 
-Every window draws afresh from all words. Drawing from a part of them for a while would suit the
-caches, but the frequent input vectors soon learn which part that is, and the others suffer.
+Every window draws afresh from all words. Giving each chunk or each thread a part of them would suit
+the caches, but makes far worse vectors, even though every word keeps its probability.
 """
 
 import numpy as np

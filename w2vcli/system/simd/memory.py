@@ -81,7 +81,10 @@ def add(builder: Any, kinds: Any, rows: Any, d: Any, block: Any) -> None:
 def weigh_and_add(
     builder: Any, kinds: Any, rows: Any, d: Any, total: Any, a: Any, b: Any, x: Any
 ) -> Any:
-    """Return total + a @ load(rows, d), and add(rows, d, b.T @ x), with one load of each row."""
+    """Return total + a @ load(rows, d), and add(rows, d, b.T @ x), with one load of each row.
+
+    A row may come again only with a and b of 0. x is also the dither for float16 rows.
+    """
     (result,) = total
     for row, weight, step in zip(rows, a, b, strict=True):
         before = read(builder, row, d)

@@ -46,10 +46,9 @@ def _strips(builder: Any, width: Any) -> Iterator[list[Any]]:
     """Emit a loop over a row's strips. The caller emits its body, once for each length of strip."""
     number, longest = width.type, width.type(_LONGEST_STRIP * LANES)
     with cgutils.for_range_slice(builder, number(0), width, longest) as (start, _):
-        rest, end = builder.sub(width, start), builder.append_basic_block()
-        choice = builder.switch(
-            builder.select(builder.icmp_signed("<", rest, longest), rest, longest), end
-        )
+        rest = builder.sub(width, start)
+        strip = builder.select(builder.icmp_signed("<", rest, longest), rest, longest)
+        choice = builder.switch(strip, end := builder.append_basic_block())
         for length in range(LANES, _LONGEST_STRIP * LANES + 1, LANES):
             choice.add_case(number(length), case := builder.append_basic_block())
             builder.position_at_end(case)

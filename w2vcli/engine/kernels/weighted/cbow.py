@@ -47,7 +47,7 @@ def step(worker: Worker, place: Place, most: int) -> int:
         store(totals, d, 0.0)
         if count < WINDOWS_IN_A_STEP:  # a window that is missing has no error
             store(errors, d, 0.0)
-    to_band = len(worker.refining.band) // 2 - centre
+    to_band = len(worker.refining.band) // 2 - centre  # from a place, for the first window
     _add_up(first, stop, worker, to_band, totals)
     for b in steps(count, 1):
         own = Place(place.window + b, place.slot + b, place.rate)
@@ -72,6 +72,7 @@ def _neighbours(worker: Worker, window: int, most: int) -> int:
 
 @in_fours
 def _add_up(places: Group, worker: Worker, to_band: int, totals: Rows) -> None:
+    """H += P V, for these rows of V. The output layer applies each window's 1/C."""
     vectors = rows(worker.inputs, take(worker.input_rows, 0, places))
     for d in steps(worker.layer.width, LANES):
         weights = load_band(worker.refining.band, places[0] + to_band, d, _ALL, places)
@@ -80,6 +81,7 @@ def _add_up(places: Group, worker: Worker, to_band: int, totals: Rows) -> None:
 
 @in_fours
 def _share_out(places: Group, worker: Worker, to_band: int, errors: Rows) -> None:
+    """V += boost P^T E"""
     vectors = rows(worker.inputs, take(worker.input_rows, 0, places))
     boosts = spread(whole(worker.refining.chunk_boosts), 0, places).T
     for d in steps(worker.layer.width, LANES):
