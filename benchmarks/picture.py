@@ -19,7 +19,7 @@ _LABELS = {
     ("gensim", "cbow, classic"): "defaults",
     ("gensim", "skipgram, classic"): "skip-gram",
     ("gensim", "cbow, 15 epochs"): "15 epochs",
-    ("fastText", "fastText with subwords"): "skip-gram with subwords",
+    ("fastText", "fastText with subwords"): "subwords",
 }
 
 
