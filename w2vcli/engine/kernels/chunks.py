@@ -40,7 +40,7 @@ def chunk_runner(model: str, weighted: bool) -> Callable[..., None]:
             before_chunk(worker.hot, rate)
             count = find_windows(stream, chunk, work.key, worker.windows)
             _find_input_rows(worker, weighted)
-            if weighted:
+            if weighted and is_cbow:
                 fill_band(worker.refining, stream)
             for start in range(0, count, BATCH):
                 size, slot = min(BATCH, count - start), np.int64(0)

@@ -81,11 +81,11 @@ def _entrywise(emit: Callable[..., Any]) -> Any:
     return instruction(largest)(each)
 
 
-def _define(python_operator: Any, instruction: Any) -> None:
+def _define(python_operator: Any, operation: Any) -> None:
     @overload(python_operator, jit_options={"forceinline": True})
     def _(a, b):  # type: ignore[no-untyped-def]  # Numba wants the two signatures identical
         if isinstance(a, Block) or isinstance(b, Block):
-            return lambda a, b: instruction(a, b)
+            return lambda a, b: operation(a, b)
 
 
 maximum = _entrywise(lambda to, a, b: to.select(to.fcmp_ordered("<", a, b), b, a))  # a's NaN stays

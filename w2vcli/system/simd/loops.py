@@ -9,9 +9,7 @@ from numba.core.imputils import RefType, iternext_impl, lower_builtin
 from numba.extending import intrinsic, models, register_model
 
 from w2vcli.system.jit import inline
-from w2vcli.system.simd.emitting import (
-    hidden_from_llvm,
-)
+from w2vcli.system.simd.emitting import hidden_from_llvm
 
 
 class _Steps(types.SimpleIteratorType):

@@ -51,11 +51,10 @@ def step(worker: Worker, place: Place, most: int) -> int:
     _add_up(first, stop, worker, to_band, totals)
     for b in steps(count, 1):
         own = Place(place.window + b, place.slot + b, place.rate)
-        own_first, _, own_stop = edges(windows, own.window)
-        share = np.float32(1) / np.float32(own_stop - own_first - 1)
+        context = context_of(worker, own.window)
+        share = np.float32(1) / np.float32(context.size)
         descend_one(b, layer, turn_at(worker, own, centre + b, share))
         if learns_from(worker, own.window):
-            context = context_of(worker, own.window)
             _add_descent(0, context.size, worker, context, rows(layer.hidden_errors, (b,)))
     _share_out(first, stop, worker, to_band, errors)
     return count
