@@ -22,7 +22,7 @@ def docstrings(root: Path) -> Iterator[str]:
             try:
                 with warnings.catch_warnings(action="ignore"):
                     nodes: list[ast.AST] = [ast.parse(path.read_bytes())]
-            except (SyntaxError, ValueError):
+            except SyntaxError, ValueError:
                 continue
             for node in nodes:  # it grows; only statements can hold docstrings
                 nodes += [

@@ -29,7 +29,7 @@ class ShownProgress(Progress):
         self._bar: Any = None
         self._shown = contextlib.ExitStack()
 
-    def __enter__(self) -> "ShownProgress":
+    def __enter__(self) -> ShownProgress:
         return self
 
     def __exit__(self, *_: object) -> None:

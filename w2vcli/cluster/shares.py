@@ -34,7 +34,7 @@ class _Span(Source):
     def size(self) -> int:
         return self.stop - self.start
 
-    def documents(self, reading: Reading) -> Generator[Document, None, None]:
+    def documents(self, reading: Reading) -> Generator[Document]:
         name = f"the part from byte {self.start:,} of {self.name}" if self.start else self.name
         with archive_errors(self.name), open(self.path, "rb") as file:
             head = file.read(HEAD_BYTES)

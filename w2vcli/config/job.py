@@ -33,7 +33,7 @@ class Job:
         config: StrPath | None = None,
         sentences: Iterable[Any] | None = None,
         **flags: Any,
-    ) -> "Job":
+    ) -> Job:
         """Flags beat the configuration file, and the file beats the defaults."""
         path = _find_config(config) if config else None
         values = _read_config(path) if path else {}

@@ -44,7 +44,7 @@ class Option:
                     return self.kind(number)
         except SettingsError:
             raise
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             pass
         raise SettingsError(f"{name} must be {self.accepts}, not {value!r:.80}")
 

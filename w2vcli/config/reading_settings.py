@@ -140,7 +140,7 @@ class ReadingSettings:
             )
         try:
             "a".encode(self.encoding, "replace")
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise SettingsError(f"unknown encoding {self.encoding!r}") from None
         try:
             re.compile(self.token_pattern or "")

@@ -117,7 +117,7 @@ class Settings(ReadingSettings):
         """Whether any of REFINEMENTS is on. If none is, training is exactly the textbook's."""
         return any(getattr(self, name) for name in REFINEMENTS)
 
-    def updated(self, values: Mapping[str, Any]) -> "Settings":
+    def updated(self, values: Mapping[str, Any]) -> Settings:
         """A copy with these choices, checked. None means no choice."""
         refuse_unknown(values, OPTIONS)
         chosen = {k: OPTIONS[k].convert(k, v) for k, v in values.items() if v is not None}
@@ -125,7 +125,7 @@ class Settings(ReadingSettings):
         settings.check()
         return settings
 
-    def with_defaults(self, **values: Any) -> "Settings":
+    def with_defaults(self, **values: Any) -> Settings:
         """A copy with these values wherever no choice was made."""
         return replace(self, **{k: v for k, v in values.items() if k not in self.given})
 

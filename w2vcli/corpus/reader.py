@@ -63,7 +63,7 @@ class Corpus:
         ids: np.ndarray,
         line_lengths: np.ndarray,
         settings: Settings,
-    ) -> "Corpus":
+    ) -> Corpus:
         log.info("%s", chosen.statistics.summary())
         if not line_lengths[2:].any():
             raise W2VError(_no_windows(chosen.statistics, settings))

@@ -16,7 +16,7 @@ class ContextSize(NamedTuple):
     harmonic_mean: float  # the smallest contexts weigh most in it
 
     @classmethod
-    def of(cls, corpus: Corpus, settings: Settings) -> "ContextSize":
+    def of(cls, corpus: Corpus, settings: Settings) -> ContextSize:
         kept = np.average(keep_probabilities(corpus.counts, settings.sample), weights=corpus.counts)
         lengths = np.flatnonzero(corpus.line_lengths[2:]) + 2
         others = (lengths - 1) * kept  # words that are left in a line, beside one that is

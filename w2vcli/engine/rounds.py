@@ -18,7 +18,7 @@ class Round(NamedTuple):
     predictions: np.ndarray
     chunks_taken: np.ndarray  # one number, which threads raise as they take a chunk
 
-    def part(self, start: int, stop: int) -> "Round":
+    def part(self, start: int, stop: int) -> Round:
         """Some of these chunks, whose results go to this round's arrays."""
         key, *per_chunk, _ = self
         return Round._make([key, *(a[start:stop] for a in per_chunk), np.zeros(1, np.int64)])

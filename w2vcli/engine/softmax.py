@@ -42,7 +42,7 @@ class Plan(NamedTuple):
     each: Callable[..., list[Any]]
 
     @classmethod
-    def fitting(cls, words: int, settings: Settings, pool: Executor) -> "Plan":
+    def fitting(cls, words: int, settings: Settings, pool: Executor) -> Plan:
         scores = words * settings.batch_size
         threads = max(1, min(settings.threads, scores // SCORES_WORTH_A_THREAD))
         blocks = min(words, threads * math.ceil(scores / threads / SCORES_IN_A_BLOCK))

@@ -22,7 +22,7 @@ class TargetPlan(NamedTuple):
     slopes: np.ndarray  # each row's sum of sigmoid'(u), when the words are predicted `seen` times
 
     @classmethod
-    def of(cls, loss: Loss, seen: np.ndarray) -> "TargetPlan":
+    def of(cls, loss: Loss, seen: np.ndarray) -> TargetPlan:
         if isinstance(loss, NegativeSampling):
             no_paths, rows = Paths(np.zeros(0, np.int64), np.zeros(0, np.int32)), loss.draws + 1
             objective = Objective(False, no_paths, alias_table(loss.noise), loss.draws)

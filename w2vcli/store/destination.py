@@ -48,7 +48,7 @@ class Destination:
         if init and os.path.realpath(model_path(init)) != str(self.folder):
             self._inputs += files_read(init)
 
-    def __enter__(self) -> "Destination":
+    def __enter__(self) -> Destination:
         busy = f"another run is writing {self.name}: wait, or choose another output"
         with write_errors(self.name), contextlib.ExitStack() as held:
             held.enter_context(held_folder(self.work, busy))

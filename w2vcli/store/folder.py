@@ -147,7 +147,7 @@ def _map(path: Path, name: str, shape: tuple[int | None, int]) -> np.ndarray:
     """
     try:
         array = np.lib.format.open_memmap(path / f"{name}.npy", "c" if name == "vectors" else "r")
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise Damage(path, f"{name}.npy is cut short, or is not an array") from None
     if array.shape[1:] != shape[1:] or shape[0] not in (None, len(array)):
         raise Damage(path, f"{name}.npy has the shape {array.shape}, not {shape}")

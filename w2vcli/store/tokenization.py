@@ -24,7 +24,7 @@ class Tokenization(NamedTuple):
     rules: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, settings: "ReadingSettings") -> "Tokenization":
+    def of(cls, settings: ReadingSettings) -> Tokenization:
         return cls(
             settings.tokenizer, (), settings.keep_case, settings.token_pattern, settings.rule_set
         )
@@ -46,12 +46,12 @@ class Tokenization(NamedTuple):
         return json.dumps(stored | {"phrases": self.rounds}, ensure_ascii=False).encode() + b"\n"
 
     @classmethod
-    def beside(cls, vocabulary: Path) -> "Tokenization | None":
+    def beside(cls, vocabulary: Path) -> Tokenization | None:
         path = tokenization_path(vocabulary)
         return cls.decode(path.read_bytes(), path) if path.exists() else None
 
     @classmethod
-    def decode(cls, data: bytes, path: Path) -> "Tokenization":
+    def decode(cls, data: bytes, path: Path) -> Tokenization:
         from w2vcli.config import Settings  # late, as most queries never need it
 
         try:
@@ -66,7 +66,7 @@ class Tokenization(NamedTuple):
             return cls.of(settings)._replace(rounds=[found for found in rounds if found])
         except SettingsError as error:
             raise W2VError(f"{path} is damaged, or needs a newer w2vcli: {error}") from None
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
             raise W2VError(f"{path} is damaged: build the vocabulary again") from None
 
 

@@ -31,7 +31,7 @@ class Vocabulary:
         self._page_line_ends: dict[int, np.ndarray] = {}
 
     @classmethod
-    def of(cls, words: Iterable[str], counts: Iterable[int]) -> "Vocabulary":
+    def of(cls, words: Iterable[str], counts: Iterable[int]) -> Vocabulary:
         return cls("".join(f"{w} {n}\n" for w, n in zip(words, counts, strict=True)).encode())
 
     def __len__(self) -> int:
@@ -102,7 +102,7 @@ class Vocabulary:
     def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
-    def head(self, size: int) -> "Vocabulary":
+    def head(self, size: int) -> Vocabulary:
         if size >= len(self):
             return self
         return Vocabulary(self.text[: self._line_end(size - 1) + 1])

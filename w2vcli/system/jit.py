@@ -26,13 +26,13 @@ _IMPORT = re.compile(r"^from (w2vcli[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _DIGEST_SIZE = 32
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into every kernel that calls it."""
     wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(forceinline=True, **wrappers, **_OPTIONS)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
     compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     if folder := _cache_folder():

@@ -28,7 +28,7 @@ def held_folder(folder: Path, busy: str) -> Iterator[None]:
                 lock.acquire(timeout=_PATIENCE)
         except filelock.Timeout:
             raise
-        except (OSError, NotImplementedError):  # filelock falls back on ENOSYS, but NFS says ENOLCK
+        except OSError, NotImplementedError:  # filelock falls back on ENOSYS, but NFS says ENOLCK
             lock = filelock.SoftFileLock(folder / "mark", thread_local=False)
             lock.acquire(timeout=_PATIENCE)
     except filelock.Timeout:

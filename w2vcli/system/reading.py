@@ -71,10 +71,8 @@ def _decompressor(kind: str | None) -> Callable[[], Any]:
 
     if kind != "zst":
         return bz2.BZ2Decompressor if kind == "bz2" else lzma.LZMADecompressor
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from compression import zstd
+
     window = zstd.DecompressionParameter.window_log_max  # large dumps are made with --long
     return lambda: zstd.ZstdDecompressor(options={window: window.bounds()[1]})
 

@@ -43,7 +43,7 @@ def single_threaded_blas() -> Iterator[None]:
                 _limit.close()
 
 
-def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
+def in_threads[Part, Result](work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
     """BLAS's own threads would share only the products, and leave all else to one core."""
     if len(parts := list(parts)) == 1:
         return [work(parts[0])]
@@ -51,7 +51,7 @@ def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Re
         return list(pool.map(work, parts))
 
 
-def one_ahead(results: Iterator[Result]) -> Iterator[Result]:
+def one_ahead[Result](results: Iterator[Result]) -> Iterator[Result]:
     """The same results, but each is worked out in a thread while the caller uses the last."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(list, itertools.islice(results, 1))

@@ -92,7 +92,7 @@ class SavedRun:
     cursor: Cursor
 
     @classmethod
-    def read(cls, path: Path) -> "SavedRun | str":
+    def read(cls, path: Path) -> SavedRun | str:
         """The run, or else why the file is of no use."""
         try:
             with open_checkpoint(path) as archive:
@@ -104,7 +104,7 @@ class SavedRun:
             return "it is damaged"
 
     @classmethod
-    def _decode(cls, state: dict[str, Any]) -> "SavedRun":
+    def _decode(cls, state: dict[str, Any]) -> SavedRun:
         run, settings = state["run"], {}
         for name, option in _BINDING.items():
             value = run["settings"].get(name, option.if_absent)

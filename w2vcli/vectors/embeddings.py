@@ -74,7 +74,7 @@ class Vectors:
         self.searcher = Searcher(self._model, matrix_may_change=True)
 
     @classmethod
-    def of(cls, model: Model) -> "Vectors":
+    def of(cls, model: Model) -> Vectors:
         vectors = cls.__new__(cls)  # an opened model needs none of the checks above
         vectors._model, vectors.searcher = model, Searcher(model)
         return vectors
@@ -184,7 +184,7 @@ class Vectors:
         }
 
     @cached_property
-    def _guesser(self) -> "Guesser":
+    def _guesser(self) -> Guesser:
         from w2vcli.vectors.spelling.guessing import Guesser
 
         checked_norms(self._model.matrix, self.vocabulary.word)
@@ -238,7 +238,9 @@ class Vectors:
         """The answers to many queries, in one pass over the matrix."""
         check_counts(n=n, limit=limit)
         found = self.searcher.answer(queries, n, limit)
-        neighbours = map(Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist())
+        neighbours = map(
+            Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist(), strict=False
+        )
         return [list(itertools.islice(neighbours, size)) for size in found.sizes.tolist()]
 
     def similar_all(
@@ -276,18 +278,18 @@ class Vectors:
         return vectors[0] if isinstance(texts, str) else vectors
 
     @cached_property
-    def _idle_embedders(self) -> list["Embedder"]:
+    def _idle_embedders(self) -> list[Embedder]:
         """Preparing one takes longer than embedding a short text. Each thread needs its own."""
         return []
 
-    def compare(self, other: "Vectors", *words: str, n: int = 20) -> "Comparison":
+    def compare(self, other: Vectors, *words: str, n: int = 20) -> Comparison:
         """The n words whose meaning differs most in `other`, or else the given words."""
         from w2vcli.vectors.analysis.comparison import compare
 
         check_counts(n=n)
         return compare(self._model, other._model, list(map(self.row, words)), n)
 
-    def aligned_to(self, other: "Vectors") -> "Vectors":
+    def aligned_to(self, other: Vectors) -> Vectors:
         """These vectors, rotated into the space of `other`."""
         from w2vcli.vectors.analysis.alignment import aligned
 
@@ -301,7 +303,7 @@ class Vectors:
         checked_norms(matrix := self._model.matrix[:limit], self.vocabulary.word)
         return dict(zip(self.words, cluster(matrix, k, seed).tolist(), strict=False))
 
-    def plot(self, *words: str, n: int = 8) -> "Figure":
+    def plot(self, *words: str, n: int = 8) -> Figure:
         """A map of the words with n neighbours each, or of some groups of common words."""
         from w2vcli.vectors.analysis import maps, plots
 

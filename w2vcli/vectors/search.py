@@ -108,7 +108,9 @@ class Searcher:
         return {words[query.rows[0]]: query for query in self._row_queries(usable)}
 
     def _row_queries(self, rows: np.ndarray) -> list[Query]:
-        return list(map(Query, unit_rows(self._model.matrix[rows]), rows[:, None].tolist()))
+        return list(
+            map(Query, unit_rows(self._model.matrix[rows]), rows[:, None].tolist(), strict=False)
+        )
 
 
 def queries_at_once(n: int) -> int:

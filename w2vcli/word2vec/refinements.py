@@ -29,7 +29,7 @@ class Refinements:
     decay: float
 
     @classmethod
-    def of(cls, seen: np.ndarray, power: float, decay: float, loss: Loss) -> "Refinements":
+    def of(cls, seen: np.ndarray, power: float, decay: float, loss: Loss) -> Refinements:
         """`seen` is each word's count after subsampling."""
         rarity = RARE * seen.sum() / np.maximum(seen, 1)
         # An output vector is also trained whenever it is drawn as noise, so it needs less help.

@@ -20,7 +20,7 @@ class Reach(NamedTuple):
     fixed: bool  # if not, each window draws a radius, so that nearer words count for more
 
     @classmethod
-    def of(cls, window: int, context: str, fixed: bool) -> "Reach":
+    def of(cls, window: int, context: str, fixed: bool) -> Reach:
         return cls(window * (context != "right"), window * (context != "left"), fixed)
 
 

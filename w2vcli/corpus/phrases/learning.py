@@ -41,7 +41,7 @@ class _Candidates(NamedTuple):
         return first << 34 | link << 31 | second_link << 28 | last
 
     @classmethod
-    def unpacked(cls, keys: np.ndarray) -> "_Candidates":
+    def unpacked(cls, keys: np.ndarray) -> _Candidates:
         return cls(keys >> 34, keys >> 31 & 7, keys >> 28 & 7, keys & (2**28 - 1))
 
 

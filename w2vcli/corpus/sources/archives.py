@@ -43,7 +43,7 @@ def tar_members(stream: IO[bytes]) -> Iterator[Member]:
         """tarfile takes a damaged header for the end of the archive, and says nothing."""
 
         @classmethod
-        def fromtarfile(cls, archive: tarfile.TarFile) -> "CheckedHeader":
+        def fromtarfile(cls, archive: tarfile.TarFile) -> CheckedHeader:
             try:
                 return super().fromtarfile(archive)
             except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError) as error:  # type: ignore[attr-defined]

@@ -90,7 +90,7 @@ class Source:
         """Never a pipe, as Ctrl-C could not stop another thread that waits for one."""
         return self.name.endswith(COMPRESSED_SUFFIXES) and self.size is not None
 
-    def documents(self, reading: Reading) -> Generator[Document, None, None]:
+    def documents(self, reading: Reading) -> Generator[Document]:
         is_input = self.path == STANDARD_STREAM
         with (
             archive_errors(self.name),

@@ -52,7 +52,7 @@ class Targets(NamedTuple):
     recent: np.ndarray  # the last window with a row of each remainder, to find repeated draws
 
     @classmethod
-    def room_for(cls, tiles: int) -> "Targets":
+    def room_for(cls, tiles: int) -> Targets:
         """With this many tiles in a window. Fetches and loads may reach past the last of them."""
         size = (BATCH + LOOK_AHEAD) * tiles * TILE
         return cls(
@@ -79,7 +79,7 @@ class Layer(NamedTuple):
     loss: np.ndarray  # (1, LANES): a running sum
 
     @classmethod
-    def of(cls, outputs: np.ndarray, width: int, most_hidden: int, most_targets: int) -> "Layer":
+    def of(cls, outputs: np.ndarray, width: int, most_hidden: int, most_targets: int) -> Layer:
         tiles = -(-most_targets // TILE)
         return cls(
             outputs,

@@ -24,7 +24,7 @@ class IdStream(NamedTuple):
     fixed: bool
 
     @classmethod
-    def of(cls, ids: np.ndarray, keep: np.ndarray, chunks: int, reach: Reach) -> "IdStream":
+    def of(cls, ids: np.ndarray, keep: np.ndarray, chunks: int, reach: Reach) -> IdStream:
         chunk_size = max(1, -(-len(ids) // chunks))
         return cls(ids, thresholds(np.append(keep, 1)), chunk_size, *reach)
 
@@ -38,7 +38,7 @@ class Windows(NamedTuple):
     stop: np.ndarray
 
     @classmethod
-    def room_for(cls, stream: IdStream) -> "Windows":
+    def room_for(cls, stream: IdStream) -> Windows:
         return cls(*np.zeros((4, stream.chunk_size + stream.left + stream.right + 1), np.int32))
 
 

@@ -50,7 +50,7 @@ def read(path: Path, word_list: Path) -> Block:
     words = _read_words(word_list, is_tsv)
     try:
         matrix = np.concatenate(list(_tsv_blocks(path))) if is_tsv else _read_npy(path)
-    except (ValueError, EOFError, TypeError):
+    except ValueError, EOFError, TypeError:
         raise W2VError(f"{path} is cut short, or is not a matrix of numbers") from None
     if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.size:
         raise W2VError(

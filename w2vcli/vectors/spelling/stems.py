@@ -43,7 +43,7 @@ class Cuts(NamedTuple):
     border: np.ndarray  # the affix's letter next to the stem, or a line end if it is empty
     is_prefix: np.ndarray  # whether the affix comes before the stem
 
-    def at(self, places: np.ndarray) -> "Cuts":
+    def at(self, places: np.ndarray) -> Cuts:
         return Cuts(*(field[places] for field in self))
 
 
@@ -89,7 +89,7 @@ class Kin(NamedTuple):
     relative_share: np.ndarray
     is_prefix: np.ndarray
 
-    def at(self, places: np.ndarray) -> "Kin":
+    def at(self, places: np.ndarray) -> Kin:
         return Kin(*(field[places] for field in self))
 
 

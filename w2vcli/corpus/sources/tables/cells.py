@@ -28,5 +28,5 @@ def _unquoted(token: str) -> str:
         return token[1:-1] if token[0] in "'\"" else token
     try:
         return str(json.loads(token) if token[0] == '"' else ast.literal_eval(token))
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return token[1:-1]

@@ -45,7 +45,7 @@ class HotRows(NamedTuple):
     @classmethod
     def of(
         cls, matrices: Parameters, stiffness: dict[str, Stiffness], thread: int, threads: int
-    ) -> "HotRows":
+    ) -> HotRows:
         words = len(stiffness["input"].pulls)
         size = hot_row_count(words, threads) if thread else 0
         offset, hot = words + (thread - 1) * size, {}

@@ -42,7 +42,7 @@ class Copy(NamedTuple):
     scratch: np.ndarray  # (1, LANES)
 
     @classmethod
-    def of(cls, own: np.ndarray, stiffness: Stiffness, copies: int) -> "Copy":
+    def of(cls, own: np.ndarray, stiffness: Stiffness, copies: int) -> Copy:
         merged = aligned_zeros(*own.shape, dtype=own.dtype.type)
         merged[:] = own
         return cls(own, merged, np.zeros(len(own)), stiffness, copies, aligned_zeros(1, LANES))
