@@ -36,9 +36,9 @@ def train(
     `train("text.txt", model="skipgram", min_count=2)`. `eval` names files to score on after each
     epoch. `progress` shows a bar; by default there is one on a terminal and in a notebook.
     """
-    from w2vcli.cluster.launch import launch, on_every_rank
     from w2vcli.config import Job
     from w2vcli.config.gensim import refuse_gensim_keywords
+    from w2vcli.distributed.launch import launch, on_every_rank
     from w2vcli.progress import ShownProgress
 
     refuse_gensim_keywords(settings)

@@ -8,8 +8,8 @@ import zipfile
 
 from w2vcli.config import Job
 from w2vcli.corpus.reader import read_corpus
-from w2vcli.corpus.sources import find_sources
 from w2vcli.progress import Progress
+from w2vcli.sources import find_sources
 
 INVISIBLE = "\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
 INVISIBLE += "\u2066\u2067\u2068\u2069"

@@ -9,7 +9,7 @@ from helpers import call, snapshot, write
 
 import w2vcli
 from w2vcli.corpus.phrases import learning
-from w2vcli.corpus.spelling import words_of
+from w2vcli.text.spelling import words_of
 
 
 @pytest.fixture

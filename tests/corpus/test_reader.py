@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from w2vcli.corpus import run_table, scanner
-from w2vcli.corpus.sources import blocks, files
 from w2vcli.errors import W2VError
+from w2vcli.sources import blocks, files
 from w2vcli.system import machine
 
 PIECES = [

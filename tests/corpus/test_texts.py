@@ -4,7 +4,7 @@ from helpers import write
 
 from w2vcli.config import Job, Settings
 from w2vcli.corpus import texts
-from w2vcli.corpus.sources import Sentences, blocks, files, find_sources
+from w2vcli.sources import Sentences, blocks, files, find_sources
 from w2vcli.store.tokenization import Tokenization
 
 WORDS = ["a", "b", "new_york_city", "X_y"]

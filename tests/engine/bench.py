@@ -11,7 +11,7 @@ from w2vcli.engine.kernels.negative import noise_key
 from w2vcli.engine.kernels.weighted.positions import POSITION_SAMPLE
 from w2vcli.engine.kernels.windows import Windows, find_windows
 from w2vcli.engine.rounds import Round
-from w2vcli.system.jit import kernel
+from w2vcli.jit import kernel
 from w2vcli.training.computer import Computer
 from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements, move_positions
 from w2vcli.word2vec.train import MODELS, make_loss

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from threadpoolctl import ThreadpoolController
 
 import w2vcli
-from w2vcli.cluster.launch import launch
 from w2vcli.config import Job, Settings
+from w2vcli.distributed.launch import launch
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model

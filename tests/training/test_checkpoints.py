@@ -11,8 +11,8 @@ import pytest
 from helpers import COMMAND, FIXTURES, group_purity, listing, planted_text, run, snapshot, write
 
 import w2vcli
-from w2vcli.cluster.launch import launch
 from w2vcli.config import Job
+from w2vcli.distributed.launch import launch
 from w2vcli.engine.fast import FastEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress

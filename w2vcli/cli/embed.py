@@ -50,7 +50,7 @@ def command(model: Path, output: Path, as_json: bool, **arguments: Any) -> None:
     if as_json and not is_replaceable(output):
         raise SettingsError("--json reports on the file that was written: give -o a file name")
     job = Job.create(**arguments)
-    from w2vcli.corpus.sources import find_sources
+    from w2vcli.sources import find_sources
     from w2vcli.vectors.analysis.documents import Counts, Embedder
 
     sources = find_sources(job.corpus)

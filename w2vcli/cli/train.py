@@ -36,7 +36,7 @@ def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> No
     """
     job = Job.create(**arguments)
     output = required_output(job)
-    from w2vcli.cluster.launch import launch
+    from w2vcli.distributed.launch import launch
 
     try:
         with ShownProgress() as progress:

@@ -7,9 +7,9 @@ from pathlib import Path
 from w2vcli.config import Job
 from w2vcli.corpus.reader import scan_corpus
 from w2vcli.corpus.selection import Statistics, choose_vocabulary
-from w2vcli.corpus.sources import find_sources
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
+from w2vcli.sources import find_sources
 from w2vcli.store.destination import check_outputs
 from w2vcli.store.names import is_ours
 from w2vcli.store.tokenization import tokenization_path

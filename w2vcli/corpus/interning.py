@@ -7,8 +7,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint64  # an unsigned index spares Numba its test for a negative one
 
 from w2vcli.corpus.stream import BREAK
-from w2vcli.system.jit import inline, kernel
-from w2vcli.system.simd import prefetch, rows
+from w2vcli.jit import inline, kernel
+from w2vcli.jit.simd import prefetch, rows
 
 BATCH_BYTES = 2**10  # the slots of a batch's runs are all asked for before any is used
 PADDING = b" " * (64 + 8)  # ends the last run, and lets text be read 64 or 8 bytes at a time

@@ -12,12 +12,12 @@ from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.phrases.learning import learn_phrases
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
-from w2vcli.corpus.sources import Source
-from w2vcli.corpus.sources.blocks import read_blocks
-from w2vcli.corpus.sources.state import Reading
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
+from w2vcli.sources import Source
+from w2vcli.sources.blocks import read_blocks
+from w2vcli.sources.state import Reading
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Phrase, Tokenization
 from w2vcli.store.vocabulary import Vocabulary, read_word_list

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.corpus import interning
-from w2vcli.system.jit import kernel
+from w2vcli.jit import kernel
 from w2vcli.system.machine import require_memory
 
 

@@ -15,11 +15,11 @@ from numpy import uint64  # an unsigned index spares Numba its test for a negati
 
 from w2vcli.config import ReadingSettings
 from w2vcli.corpus.run_table import RunTable, grown
-from w2vcli.corpus.sources.state import Piece
 from w2vcli.corpus.stream import BREAK
-from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, damaged_ids, tokenize_lines
+from w2vcli.jit import kernel
+from w2vcli.sources.state import Piece
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.system.jit import kernel
+from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, damaged_ids, tokenize_lines
 
 # To save memory we forget the runs once they are twice as many as the tokens, within these bounds.
 REMEMBERED_RUNS = 600_000, 1_200_000

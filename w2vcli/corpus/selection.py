@@ -7,10 +7,10 @@ import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.scanner import Tally
-from w2vcli.corpus.tokenizer import MAX_TOKEN_CHARACTERS, tokenize
 from w2vcli.errors import W2VError
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, tokenize
 
 log = logging.getLogger(__name__)
 

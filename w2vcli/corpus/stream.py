@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli.system.jit import kernel
+from w2vcli.jit import kernel
 from w2vcli.system.scratch import scratch_file
 
 BREAK = -1  # among ids, a boundary that no window crosses

@@ -9,11 +9,11 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.scanner import Tally, scan
-from w2vcli.corpus.sources import Source
-from w2vcli.corpus.sources.blocks import read_blocks
-from w2vcli.corpus.sources.state import Piece, Reading
 from w2vcli.corpus.stream import BREAK, DROPPED
 from w2vcli.progress import Progress
+from w2vcli.sources import Source
+from w2vcli.sources.blocks import read_blocks
+from w2vcli.sources.state import Piece, Reading
 from w2vcli.store.tokenization import Tokenization
 
 MAX_UNKNOWN_TOKENS = 2**19  # then they are forgotten, so that memory stays flat

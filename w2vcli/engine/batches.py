@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.engine.kernels.windows import Windows, edges
-from w2vcli.system.jit import kernel
+from w2vcli.jit import kernel
 
 # A batch sums a word's updates. Their number times the rate may reach this; at 3 it diverged.
 LARGEST_STEP = 1.5

@@ -18,7 +18,7 @@ from w2vcli.engine.rounds import Round, usual_chunk_size
 from w2vcli.engine.stiffness import StiffnessMeter
 from w2vcli.engine.targets import TargetPlan
 from w2vcli.engine.weights import Weights
-from w2vcli.system.simd import LANES
+from w2vcli.jit.simd import LANES
 from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements
 from w2vcli.word2vec.sampling import keep_probabilities

@@ -7,9 +7,9 @@ memory, and rows of half the size halve the wait. All arithmetic stays float32.
 import numpy as np
 
 from w2vcli.config import Settings
+from w2vcli.jit import kernel
+from w2vcli.jit.simd import CONVERTS_FLOAT16, LANES, load, rows, steps, store
 from w2vcli.store.arrays import row_slices
-from w2vcli.system.jit import kernel
-from w2vcli.system.simd import CONVERTS_FLOAT16, LANES, load, rows, steps, store
 
 WORTH_HALVING = 2**25  # bytes, about the size of a processor's last cache
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus, read_corpus
-from w2vcli.corpus.sources import Source
 from w2vcli.engine.fast import FastEngine
 from w2vcli.engine.rounds import Engine
 from w2vcli.engine.softmax import SoftmaxEngine
 from w2vcli.progress import Progress
+from w2vcli.sources import Source
 from w2vcli.store.folder import Model
 from w2vcli.system.machine import usable_cores
 from w2vcli.word2vec.loss import Loss

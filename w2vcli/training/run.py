@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from w2vcli.config import Job, Settings
-from w2vcli.corpus.sources import Sentences, find_sources
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
+from w2vcli.sources import Sentences, find_sources
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model
 from w2vcli.system.signals import held_signals

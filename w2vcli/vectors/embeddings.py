@@ -142,7 +142,7 @@ class Vectors:
             return row
         if word.isascii() and word.isalnum() and word == word.lower():
             return None  # as for most unknown words, there is no other way to write it
-        from w2vcli.corpus.spelling import stands_for  # late, as most queries never need it
+        from w2vcli.text.spelling import stands_for  # late, as most queries never need it
 
         known = stands_for(word, self.tokenization, self.vocabulary)
         return None if known is None else self.vocabulary.row(known)

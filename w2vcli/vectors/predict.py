@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
-from w2vcli.corpus.spelling import words_of
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.folder import Model
+from w2vcli.text.spelling import words_of
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.word2vec.refinements import position_weights
 from w2vcli.word2vec.sampling import keep_probabilities

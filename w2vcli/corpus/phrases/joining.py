@@ -8,8 +8,8 @@ import numpy as np
 
 from w2vcli.corpus.scanner import Tally
 from w2vcli.corpus.stream import BREAK
+from w2vcli.jit import inline, kernel
 from w2vcli.store.tokenization import Phrase
-from w2vcli.system.jit import inline, kernel
 
 
 class Joiner:

@@ -6,8 +6,8 @@ from numpy import uint64
 from w2vcli.engine.kernels.logistic import descend_one
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, swap_centre_and_last, turn_at
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import add_to_rows, rows, sum_rows
+from w2vcli.jit import inline
+from w2vcli.jit.simd import add_to_rows, rows, sum_rows
 
 
 @inline

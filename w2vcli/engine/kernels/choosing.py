@@ -11,7 +11,7 @@ from w2vcli.engine.kernels.hierarchical import Paths, add_path_targets
 from w2vcli.engine.kernels.logistic import TILE
 from w2vcli.engine.kernels.negative import add_noise_targets
 from w2vcli.engine.kernels.worker import Worker
-from w2vcli.system.jit import inline
+from w2vcli.jit import inline
 
 
 class Objective(NamedTuple):

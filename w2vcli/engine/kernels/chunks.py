@@ -17,8 +17,8 @@ from w2vcli.engine.kernels.weighted.positions import fill_band, move_positions
 from w2vcli.engine.kernels.windows import IdStream, Windows, edges, find_windows
 from w2vcli.engine.kernels.worker import Place, Worker
 from w2vcli.engine.rounds import Round
-from w2vcli.system.jit import inline, kernel
-from w2vcli.system.simd import rows, steps, take, take_ticket
+from w2vcli.jit import inline, kernel
+from w2vcli.jit.simd import rows, steps, take, take_ticket
 
 # step(worker, place, most) trains on 1 to `most` windows, and returns how many.
 _STEPS = {"cbow": cbow.step, "skipgram": skipgram.step}

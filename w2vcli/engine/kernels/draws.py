@@ -7,8 +7,8 @@ depend on which thread makes it or on what was drawn before a checkpoint.
 import numpy as np
 from numpy import uint64
 
-from w2vcli.system.jit import inline, kernel
-from w2vcli.system.simd import opaque
+from w2vcli.jit import inline, kernel
+from w2vcli.jit.simd import opaque
 
 _LOW_HALF = uint64(0xFFFFFFFF)
 

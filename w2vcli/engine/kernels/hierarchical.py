@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.engine.kernels.logistic import Targets
-from w2vcli.system.jit import inline
+from w2vcli.jit import inline
 
 
 class Paths(NamedTuple):

@@ -14,9 +14,8 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.engine.memory import aligned_ones, aligned_zeros
-from w2vcli.system import simd
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import (
+from w2vcli.jit import inline, simd
+from w2vcli.jit.simd import (
     LANES,
     add,
     in_fours,

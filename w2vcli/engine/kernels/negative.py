@@ -10,8 +10,8 @@ from numpy import uint64
 from w2vcli.engine.kernels.draws import random_bits
 from w2vcli.engine.kernels.logistic import RECENT, Targets
 from w2vcli.engine.kernels.windows import NOISE
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import steps
+from w2vcli.jit import inline
+from w2vcli.jit.simd import steps
 
 
 @inline

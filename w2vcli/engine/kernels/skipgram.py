@@ -5,7 +5,7 @@ import numpy as np
 from w2vcli.engine.kernels.logistic import Hidden, descend_many
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, swap_centre_and_last, turn_at
-from w2vcli.system.jit import inline
+from w2vcli.jit import inline
 
 
 @inline

@@ -7,7 +7,7 @@ from numpy import uint64
 
 from w2vcli.corpus.stream import BREAK
 from w2vcli.engine.kernels.draws import happens, random_below, random_bits, thresholds
-from w2vcli.system.jit import inline, kernel
+from w2vcli.jit import inline, kernel
 from w2vcli.word2vec.windows import Reach
 
 SUBSAMPLING, RADII, NOISE = range(3)  # each use of an epoch's randomness has its own key

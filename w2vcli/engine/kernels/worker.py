@@ -8,8 +8,8 @@ from numpy import uint64
 from w2vcli.engine.kernels.copies.hot_rows import HotRows
 from w2vcli.engine.kernels.logistic import Layer, Turn
 from w2vcli.engine.kernels.windows import Windows
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import rows, take
+from w2vcli.jit import inline
+from w2vcli.jit.simd import rows, take
 
 
 class Refining(NamedTuple):

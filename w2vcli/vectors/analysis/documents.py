@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.corpus.sources import Sentences, Source
 from w2vcli.corpus.stream import BREAK
 from w2vcli.corpus.texts import TextReader
-from w2vcli.corpus.tokenizer import tokenize
+from w2vcli.jit import kernel
 from w2vcli.progress import Progress
+from w2vcli.sources import Sentences, Source
 from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.system.jit import kernel
+from w2vcli.text.tokenizer import tokenize
 
 _SMOOTHING_COUNT, _COUNT_POWER = 300, -0.2  # docs/analysis.md has what they were measured against
 _RAREST_COUNT = 5  # most tools' minimum

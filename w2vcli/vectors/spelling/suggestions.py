@@ -5,10 +5,10 @@ import re
 from rapidfuzz import process
 from rapidfuzz.distance import OSA  # edits: a letter added, dropped or changed, or two swapped
 
-from w2vcli.corpus.spelling import as_item
-from w2vcli.corpus.tokenizer import folded, tokenize
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.text.spelling import as_item
+from w2vcli.text.tokenizer import folded, tokenize
 
 _MOST_SUGGESTIONS = 3
 _MOST_EDITS = 3

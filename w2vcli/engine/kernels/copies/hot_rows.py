@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.engine.kernels.copies.merging import Copy, Stiffness, merge_row, rows_due
-from w2vcli.system.jit import inline, kernel
-from w2vcli.system.simd import LANES, load, prefetch_to_write, rows, steps, store
+from w2vcli.jit import inline, kernel
+from w2vcli.jit.simd import LANES, load, prefetch_to_write, rows, steps, store
 from w2vcli.word2vec.parameters import Parameters
 
 

@@ -17,9 +17,8 @@ import numpy as np
 
 from w2vcli.engine.kernels.logistic import WHOLE_TILE, Block, Rows, exp_of_minus
 from w2vcli.engine.memory import aligned_zeros
-from w2vcli.system import simd
-from w2vcli.system.jit import inline, kernel
-from w2vcli.system.simd import LANES, add, load, rows, spread, steps, store
+from w2vcli.jit import inline, kernel, simd
+from w2vcli.jit.simd import LANES, add, load, rows, spread, steps, store
 
 
 class Stiffness(NamedTuple):

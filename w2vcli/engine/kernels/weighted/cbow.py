@@ -16,8 +16,8 @@ from w2vcli.engine.kernels.logistic import Group, Rows, descend_one
 from w2vcli.engine.kernels.weighted.positions import Context, add_descent, context_of, learns_from
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, turn_at
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import (
+from w2vcli.jit import inline
+from w2vcli.jit.simd import (
     LANES,
     add,
     in_fours,

@@ -7,8 +7,8 @@ import numpy as np
 from w2vcli.engine.kernels.logistic import Group, Rows, shrink
 from w2vcli.engine.kernels.windows import IdStream, edges
 from w2vcli.engine.kernels.worker import Refining, Worker
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import LANES, add, load, rows, steps, store, take
+from w2vcli.jit import inline
+from w2vcli.jit.simd import LANES, add, load, rows, steps, store, take
 from w2vcli.word2vec.refinements import LARGEST_POSITIONS, POSITION_RATE
 
 # One window in this many adds to the gradient of the positions. More gain nothing, and fewer lose.

@@ -12,8 +12,8 @@ from w2vcli.engine.kernels.weighted.positions import (
 )
 from w2vcli.engine.kernels.windows import edges
 from w2vcli.engine.kernels.worker import Place, Worker, turn_at
-from w2vcli.system.jit import inline
-from w2vcli.system.simd import LANES, add, in_pairs, load, rows, spread, steps, store, whole
+from w2vcli.jit import inline
+from w2vcli.jit.simd import LANES, add, in_pairs, load, rows, spread, steps, store, whole
 
 
 @inline

@@ -1,0 +1,85 @@
+import logging
+from pathlib import Path
+
+import pytest
+from corpus.reference import read_lines
+from helpers import listing, planted_text, snapshot, write
+
+import w2vcli
+from w2vcli.config import Job
+from w2vcli.corpus.build_vocab import build_vocabulary
+from w2vcli.errors import W2VError
+from w2vcli.progress import Progress
+from w2vcli.sources import find_sources
+from w2vcli.system import writing
+
+
+def build(corpus, output, **settings):
+    build_vocabulary(Job.create(corpus, min_count=1, **settings), Path(output), Progress())
+
+
+def found(folder):
+    return [source.path.name for source in find_sources([Path(folder)])]
+
+
+def test_what_we_wrote_in_a_corpus_folder_is_skipped_and_named(caplog):
+    write("data/text.txt", planted_text(2000))
+    Path("data/loop").symlink_to(".")
+    before = read_lines("data")
+    for _ in range(2):  # the second time, over the first
+        build("data", "data/vocab.txt")
+    vectors = w2vcli.train("data", "data/model", epochs=3, dim=8)
+    for suffix in ("txt", "bin", "npy", "tsv", "csv", "txt.gz", "npy.gz"):
+        vectors.save(f"data/vectors.{suffix}")
+    write("data/model.checkpoint", b"PK\3\4\0")
+    caplog.set_level(logging.INFO, "w2vcli")
+    assert read_lines("data") == before
+    assert "data/model (a model), data/model.checkpoint (a checkpoint)" in caplog.text
+
+
+def test_text_that_resembles_our_files_is_read():
+    contents = {
+        "train.tsv": "text\tid\na b\t1\n",
+        "train.labels.tsv": "text\nc d\n",
+        "hosts.txt": "hostA 10.0.0.1 10.0.0.2\nhostB 10.0.0.3 10.0.0.4\n",
+        "walks.bin": "12 7\n3 4 5\n",
+        "notes.checkpoint": "a b",
+        "a.words.txt": "a b",
+    }
+    for name, content in contents.items():
+        write(f"data/{name}", content)
+    assert found("data") == sorted(contents)
+
+
+def test_a_file_that_may_be_vectors_stops_the_command():
+    path = write("data/v.txt", "king 0.5 -0.25\nqueen 0.1 1e-3\n")
+    with pytest.raises(W2VError, match=r"data/v\.txt may be word vectors"):
+        found("data")
+    assert found(path) == ["v.txt"]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "output", "settings"),
+    [
+        ("reviews.json", "reviews", {"field": "text"}),
+        ("books", "reviews", {}),
+        ("books", "books/a.txt", {}),
+        ("books", "link", {}),
+        ("books", "job.yaml", {"config": "job.yaml"}),
+    ],
+)
+def test_a_vocabulary_never_replaces_an_input(corpus, output, settings):
+    write("reviews.json", '{"text": "a b"}')
+    write("job.yaml", "max_vocab: 5")
+    Path("link").symlink_to(write("books/a.txt", "a b"))
+    before = snapshot("."), snapshot("books"), listing()
+    with pytest.raises(W2VError, match="choose another output"):
+        build(corpus, output, **settings)
+    assert (snapshot("."), snapshot("books"), listing()) == before
+
+
+def test_a_vocabulary_never_replaces_standard_input(monkeypatch):
+    with open(write("d.txt", "a b")) as corpus, pytest.raises(W2VError, match="is an input"):
+        monkeypatch.setattr(writing, "_STDIN", corpus.fileno())
+        build("-", "d.txt")
+    assert Path("d.txt").read_text() == "a b"

@@ -1,0 +1,131 @@
+"""The leader makes an ordinary run. Whatever that asks of its computer, every rank does."""
+
+import logging
+import os
+import signal
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2vcli.config import Job, Settings
+from w2vcli.corpus.reader import Corpus
+from w2vcli.distributed.counting import read_share
+from w2vcli.distributed.replica import Replica
+from w2vcli.distributed.world import World
+from w2vcli.engine.rounds import Engine, Round
+from w2vcli.errors import Interrupted, SettingsError
+from w2vcli.progress import Progress
+from w2vcli.sources import Source
+from w2vcli.store.folder import Model
+from w2vcli.system.machine import usable_cores
+from w2vcli.system.signals import held_signals
+from w2vcli.system.threads import single_threaded_blas
+from w2vcli.training.computer import Computer
+from w2vcli.training.defaults import useful_threads
+from w2vcli.training.run import train
+from w2vcli.word2vec.loss import Loss
+from w2vcli.word2vec.train import LOSSES
+
+
+def train_together(job: Job, progress: Progress, eval_files: Sequence[Path]) -> Model | None:
+    world = World()
+    with world.ending_together():
+        if world.rank:
+            _follow(world, job.settings)
+            return None
+        leader = _Leader(_Rank(world, job.settings, progress))
+        try:
+            model = train(job, progress, eval_files, leader)
+        except Interrupted as stop:
+            world.from_leader(stop)
+            raise
+        world.from_leader(None)
+        return model
+
+
+def _follow(world: World, asked: Settings) -> None:
+    """Carry out the leader's orders, until it says that the run has ended or was interrupted."""
+    logging.getLogger("w2vcli").setLevel(logging.CRITICAL)  # the leader speaks for all
+    rank = _Rank(world, asked, Progress())
+    with held_signals() as rank.signals, single_threaded_blas():
+        while isinstance(message := world.from_leader(None), tuple):
+            step, *arguments = message
+            step(rank, *arguments)
+    if isinstance(message, Interrupted):
+        raise message
+
+
+class _Rank:
+    """One rank's part of the work. All ranks take each of these steps together."""
+
+    corpus: Corpus
+    replica: Replica
+
+    def __init__(self, world: World, asked: Settings, progress: Progress) -> None:
+        self.world, self._progress = world, progress
+        self.signals: list[int] = []
+        share = (os.cpu_count() or 1) // world.ranks_on_this_machine
+        self.own = asked.with_defaults(threads=max(1, min(usable_cores(), share)))
+
+    def read(self, sources: list[Source], settings: Settings) -> None:
+        settings = replace(settings, threads=self.own.threads)
+        self.corpus = read_share(sources, settings, self._progress, self.world)
+
+    def set_up(self, settings: Settings, loss: Loss) -> None:
+        settings = replace(settings, threads=useful_threads(self.own, self.corpus.counts))
+        self.replica = Replica(self.corpus, settings, loss, self.world)
+
+    def begin(self) -> None:
+        self.replica.begin()
+
+    def run(self, work: Round) -> None:
+        """Each rank trains on the same chunks of its own share, with randomness of its own."""
+        with np.errstate(all="ignore"):  # an overflow shows in the loss
+            self.replica.run(work._replace(key=work.key ^ np.uint64(self.world.rank << 32)))
+        work.losses[:] = self.world.total(work.losses)
+        work.predictions[:] = self.world.total(work.predictions)
+        heard = self.world.total(np.bincount(self.signals, minlength=signal.NSIG))
+        if heard.any() and self.world.rank == 0:  # whoever was told to stop, the leader must save
+            signal.raise_signal(int(heard.argmax()))
+
+    def flush(self) -> None:
+        self.replica.flush()
+
+
+class _Leader(Computer):
+    """To the run, all the ranks are one computer, and then one engine."""
+
+    def __init__(self, rank: _Rank) -> None:
+        self._rank = rank
+
+    def _order(self, step: Any, *arguments: Any) -> None:
+        self._rank.world.from_leader((step, *arguments))
+        step(self._rank, *arguments)
+
+    def cores(self) -> int:
+        return self._rank.own.threads
+
+    def read(self, sources: list[Source], settings: Settings, *_: Any) -> Corpus:
+        if LOSSES[settings.loss].scores_every_word:
+            raise SettingsError("--distributed needs --loss negative or --loss hierarchical")
+        self._order(_Rank.read, sources, settings)
+        return self._rank.corpus
+
+    def engine(self, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
+        self._order(_Rank.set_up, settings, loss)
+        own = self._rank.replica.engine
+        self.parameters, self.chunks = own.parameters, own.chunks
+        self.untrained_loss = own.untrained_loss
+        return self
+
+    def begin(self) -> None:
+        self._order(_Rank.begin)
+
+    def run(self, work: Round) -> None:
+        self._order(_Rank.run, work)
+
+    def flush(self) -> None:
+        self._order(_Rank.flush)

@@ -1,0 +1,129 @@
+"""Dividing a corpus among ranks, so that each reads only its part."""
+
+import codecs
+import contextlib
+import re
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from w2vcli.config import Settings
+from w2vcli.errors import W2VError
+from w2vcli.sources import Source
+from w2vcli.sources.files import HEAD_BYTES, Document, with_progress
+from w2vcli.sources.formats import format_of
+from w2vcli.sources.json_lines import is_one_list
+from w2vcli.sources.plain import boundary_of
+from w2vcli.sources.state import Piece, Reading
+from w2vcli.system.reading import archive_errors
+
+_SEARCH_BYTES = 2**22  # for a boundary; past that, a cut between two words loses a few windows
+_COMPRESSION = 3  # about how much more text an archive holds than its size
+_BOUNDARY = {"line": rb"[\r\n]", "paragraph": rb"\n[ \t\r]*\n|\r[ \t]*\r", "file": rb"(?!)"}
+
+
+@dataclass(frozen=True)
+class _Span(Source):
+    """Some bytes of a file that is not compressed, whatever its name."""
+
+    start: int
+    stop: int
+    looks_compressed = False
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    def documents(self, reading: Reading) -> Generator[Document]:
+        name = f"the part from byte {self.start:,} of {self.name}" if self.start else self.name
+        with archive_errors(self.name), open(self.path, "rb") as file:
+            head = file.read(HEAD_BYTES)
+            file.seek(self.start)
+            yield Document(name, head, with_progress(file, reading, self.size), reading.settings)
+
+
+@dataclass(frozen=True)
+class _Stripe(Source):
+    """The lines of a file's text that fall to one rank, when all take them in turn."""
+
+    rank: int
+    ranks: int
+
+    def wanted(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        first = self.rank  # of the piece's lines, the first that is ours
+        for piece in pieces:
+            lines = piece.data.splitlines(keepends=True)
+            yield piece._replace(data=b"".join(lines[first :: self.ranks]))
+            first = (first - piece.data.count(b"\n")) % self.ranks
+
+
+def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -> list[Source]:
+    """Lay the files end to end, and cut that into equal lengths at the next boundaries.
+
+    A table cannot be cut, as a line end may lie inside a cell. So every rank parses a large one,
+    and keeps every n-th line; and every rank sorts all events, and keeps every n-th session.
+    """
+    for source in sources:
+        if source.size is None:
+            raise W2VError(
+                f"every rank must be able to open the corpus, and {source.name} is no file"
+            )
+    if settings.group_by:
+        return [_Stripe(source.path, rank, ranks) for source in sources]
+    cuts = [_how_to_cut(source, settings) for source in sources]
+    sizes = [source.size or 0 for source in sources]
+    sizes = [size * (1 if cut else _COMPRESSION) for size, cut in zip(sizes, cuts, strict=True)]
+    large = sum(sizes) / ranks / 4
+    striped = [cut == "rows" and size > large for cut, size in zip(cuts, sizes, strict=True)]
+    total = sum(size for size, is_striped in zip(sizes, striped, strict=True) if not is_striped)
+    start, stop = (total * edge // ranks for edge in (rank, rank + 1))
+    share: list[Source] = []
+    for source, size, cut, is_striped in zip(sources, sizes, cuts, striped, strict=True):
+        if is_striped:
+            share.append(_Stripe(source.path, rank, ranks))
+            continue
+        if cut in (None, "rows"):
+            if start <= size // 2 < stop:
+                share.append(source)
+        else:
+            first, last = (_cut(source.path, at, size, cut) for at in (start, stop))
+            if first < last:
+                share.append(_Span(source.path, first, last))
+        start, stop = start - size, stop - size
+    return share
+
+
+def _how_to_cut(source: Source, settings: Settings) -> str | None:
+    """At a boundary of plain text, between JSON records, by rows, or (None) not at all."""
+    with contextlib.closing(source.documents(Reading(settings))) as documents:
+        document = next(documents, None)
+        if not document or document.name != source.name:  # an archive of files
+            return None
+        file_format = format_of(document)
+        if file_format != "text" and (file_format != "jsonl" or is_one_list(document)):
+            return "rows"
+    # In other encodings, a byte that looks like a space or line end may be part of a character.
+    encoding = codecs.lookup(settings.encoding).name
+    if not (document.path and re.match(r"utf-8|ascii|iso8859|cp125|koi8", encoding)):
+        return None
+    return boundary_of(document) if file_format == "text" else "record"
+
+
+def _cut(path: Path, offset: int, size: int, boundary: str) -> int:
+    """The first place from `offset` on where a share may begin. Both neighbours find the same."""
+    if not 0 < offset < size:
+        return 0 if offset <= 0 else size
+    with open(path, "rb") as file:
+        file.seek(offset)
+        if boundary == "record":
+            return offset + len(file.readline())
+        while ahead := file.read(_SEARCH_BYTES):
+            if found := re.search(_BOUNDARY[boundary], ahead):
+                return offset + found.end()
+            if offset + len(ahead) == size:
+                break
+            # The last space, so that a later `offset` never gives an earlier cut.
+            if space := re.search(rb"\s\S*\Z", ahead[-(2**12) :]):
+                return offset + len(ahead) - len(space[0]) + 1
+            offset += len(ahead)
+    return size

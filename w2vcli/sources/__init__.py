@@ -1,0 +1,7 @@
+"""Where text comes from: finding files, opening them, and a reader for each format."""
+
+from w2vcli.sources.files import Source
+from w2vcli.sources.folders import find_sources
+from w2vcli.sources.python import Sentences
+
+__all__ = ["Sentences", "Source", "find_sources"]

@@ -1,0 +1,157 @@
+"""Finding the files of a corpus. Nothing in a folder is left out without a word."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from w2vcli.errors import W2VError
+from w2vcli.sources.files import Source
+from w2vcli.store.names import WORD_LIST_SUFFIXES, is_model, is_ours, word_list_beside
+from w2vcli.store.tokenization import tokenization_path
+from w2vcli.system.reading import (
+    COMPRESSED_SUFFIXES,
+    STANDARD_STREAM,
+    archive_errors,
+    chunks_of,
+    plain_suffix,
+    reading,
+)
+from w2vcli.system.text import count_lines
+
+log = logging.getLogger(__name__)
+
+_NAMED_IN_A_MESSAGE = 10
+_HEAD_BYTES = 2**16  # holds two rows of 2,000 numbers
+_CHECKPOINT = re.compile(r"\.checkpoint(-[\d-]+)?$")
+_PAIRED = re.compile(r"\.(npy|tsv|words\.txt)(\.\w+)?$", re.IGNORECASE)
+_FLOAT = rb"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)"
+_VECTOR = re.compile(rb"\S+((?: %s)++) ?\r?$" % _FLOAT, re.MULTILINE)
+_BARE_VECTOR = re.compile(rb"%s(?:\t%s)*+\n" % (_FLOAT, _FLOAT))
+
+
+def find_sources(corpus: Iterable[Path], ignored: Iterable[Path | None] = ()) -> list[Source]:
+    """The files named, and those in the folders named, less the `ignored` ones there."""
+    found: list[Path] = []
+    for path in corpus:
+        if path != STANDARD_STREAM and not os.path.lexists(path):
+            raise W2VError(f"the corpus {path} does not exist")
+        if path == STANDARD_STREAM or not path.is_dir():
+            found.append(path)
+            continue
+        walk = _Walk({os.path.realpath(other) for other in ignored if other})
+        with archive_errors(path):
+            inside = list(walk.files(path, os.path.realpath(path)))
+        if skipped := walk.skipped:
+            more = len(skipped) - _NAMED_IN_A_MESSAGE
+            names = ", ".join(skipped[:_NAMED_IN_A_MESSAGE])
+            log.info("skipped %s%s", names, f" and {more:,} more" if more > 0 else "")
+        if not inside:
+            raise W2VError(f"the folder {path} holds no text files")
+        found += inside
+    return [Source(path) for path in found]
+
+
+class _Walk:
+    def __init__(self, ignored: set[str]) -> None:
+        self.skipped: list[str] = []
+        self._ignored = ignored
+        self._entered: set[str] = set()
+
+    def files(self, folder: Path, real_folder: str) -> Iterator[Path]:
+        self._entered.add(real_folder)
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            path = folder / entry.name
+            is_link = entry.is_symlink()
+            real = os.path.realpath(path) if is_link else os.path.join(real_folder, entry.name)
+            if reason := self._reason_to_skip(entry, path, real):
+                self.skipped.append(f"{path} ({reason})")
+            elif entry.is_dir():
+                yield from self.files(path, real)
+            else:
+                yield path
+
+    def _reason_to_skip(self, entry: os.DirEntry[str], path: Path, real: str) -> str | None:
+        if entry.name.startswith("."):
+            return "hidden"
+        if real in self._ignored:
+            return "named by another option"
+        if real in self._entered:
+            return "a folder that is read already"
+        if entry.is_dir():
+            return "a model" if is_model(path) else None
+        if entry.is_file():
+            return _our_output(path)
+        return "not a file" if path.exists() else None  # a broken link fails when it is opened
+
+
+def _our_output(path: Path) -> str | None:
+    """What a file is, if its content proves that it is one of our outputs and no text."""
+    head = _head(path)
+    if is_ours(path):
+        return "a vocabulary's tokenizer"
+    if re.match(rb"(\S+ \d+\r?\n)+\S* ?\d*\Z", head[: 2**12]) and is_ours(tokenization_path(path)):
+        return "a vocabulary"
+    if _CHECKPOINT.search(path.name) and b"\0" in head:
+        return "a checkpoint"
+    if head.startswith((b"\x89PNG", b"%PDF", b"<?xml")) and _is_plot(path):
+        return "a plot"
+    if _is_word2vec_file(path, head) or _is_half_of_a_pair(path):
+        return "word vectors"
+    if re.match(rb'word,x1(,x\d+)*\n"', head):
+        return "word vectors"
+    rows = [_VECTOR.fullmatch(line) for line in head.split(b"\n", 3)[:-1]]
+    widths = {row[1].count(b" ") if row else 0 for row in rows}
+    if len(rows) > 1 and len(widths) == 1 and min(widths) > 1:  # as in GloVe's format
+        raise W2VError(
+            f"{path} may be word vectors and not text: move it out of the folder, "
+            "or name the corpus's files one by one"
+        )
+    return None
+
+
+def _is_plot(path: Path) -> bool:
+    with reading(path) as file:
+        return any(b"matplotlib" in chunk.lower() for chunk in chunks_of(file))
+
+
+def _is_word2vec_file(path: Path, head: bytes) -> bool:
+    """Whether it has just what its first line announces: so many words, of so many numbers."""
+    if not (header := re.match(rb"(\d{1,12}) (\d{1,6})\n", head)):
+        return False
+    words, dim = map(int, header.groups())
+    if first := _VECTOR.match(head, header.end()):
+        return first[1].count(b" ") == dim and _lines_in(path) == words + 1
+    numbers = head.find(b" ", header.end()) + 1
+    ends_there = head[numbers + 4 * dim :].startswith(b"\n")
+    return ends_there and bool(re.search(rb"[\0-\x08]|[ -~][\xb0-\xbf]", head))  # never in UTF-8
+
+
+def _is_half_of_a_pair(path: Path) -> bool:
+    """Whether it is a bare matrix or its word list, and the two have the same number of rows."""
+    if not _PAIRED.search(path.name):
+        return False
+    compression = path.suffix if path.suffix in COMPRESSED_SUFFIXES else ""
+    matrix = path
+    for suffix, list_suffix in WORD_LIST_SUFFIXES.items():
+        if path.name.endswith(ending := list_suffix + compression):
+            matrix = path.with_name(path.name.removesuffix(ending) + suffix + compression)
+    if not ((words := word_list_beside(matrix)) and matrix.is_file()):
+        return False
+    if plain_suffix(matrix) == ".npy":
+        shape = re.match(rb"(?s)\x93NUMPY.{,80}'shape': \((\d+), \d+\)", _head(matrix))
+        return bool(shape and int(shape[1]) == _lines_in(words))
+    return bool(_BARE_VECTOR.match(_head(matrix))) and _lines_in(matrix) == _lines_in(words)
+
+
+def _head(path: Path) -> bytes:
+    with reading(path) as file:
+        return file.read(_HEAD_BYTES)
+
+
+def _lines_in(path: Path) -> int:
+    with reading(path) as file:
+        return sum(map(count_lines, chunks_of(file)))

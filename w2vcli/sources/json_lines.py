@@ -1,0 +1,160 @@
+"""JSON: a record on each line, or one list of records."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from w2vcli.errors import W2VError
+from w2vcli.sources.files import Document
+from w2vcli.sources.state import Columns, Reading, Value
+from w2vcli.system.reading import plain_suffix
+from w2vcli.system.text import MAX_LINE_BYTES, whole_lines
+
+_NOT_A_RECORD = "JSON Lines needs one JSON object on each line"
+_DROP_IT = ". Mend the record, or drop those like it, as with `jq -c 'select(.FIELD)'`"
+_READ_AS_TEXT = ". --format text reads the file as plain text"
+_LIST_OF_RECORDS = re.compile(r'\s*\[(\s*[{\[]|\s*\n\s*")')
+_BETWEEN_RECORDS = re.compile(r"\s*([\[,\]]?)\s*")
+
+
+def read(document: Document, reading: Reading) -> Iterator[Columns]:
+    may_be_bare, is_list = reading.settings.field is None, is_one_list(document)
+
+    def values(records: list[tuple[int, Any]], field: str) -> Iterator[Value]:
+        for number, record in records:
+            try:
+                yield _value(record, field, may_be_bare)
+            except ValueError as error:
+                place = f"{'record' if is_list else 'line'} {number:,}"
+                way_on = _DROP_IT if number > 1 else _READ_AS_TEXT if may_be_bare else ""
+                raise W2VError(f"{document.name}, {place}: {error}{way_on}") from None
+
+    fields = reading.settings.fields
+    for records in _from_list(document) if is_list else _from_lines(document):
+        yield [list(values(records, field)) for field in fields]
+
+
+def is_one_list(document: Document) -> bool:
+    """Whether the whole file is a list of records, which json.dump writes on one line."""
+    opening = document.opening.strip()
+    is_one_line = opening.startswith("[") and "\n" not in opening
+    is_dumped = is_one_line and plain_suffix(document.name) == ".json"
+    return is_dumped or bool(_LIST_OF_RECORDS.match(opening))
+
+
+def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
+    number = 0
+    for lines in whole_lines(document.text(), document.name):
+        records = []
+        for line in io.BytesIO(lines):  # three times as fast as `split`
+            number += 1
+            try:
+                records.append((number, orjson.loads(line)))
+            except (
+                orjson.JSONDecodeError
+            ):  # it is strict, and Python writes NaN and half characters
+                if text := line.decode().strip():
+                    records.append((number, _parse_leniently(text, number, document.name)))
+        yield records
+
+
+def _parse_leniently(line: str, number: int, name: str) -> Any:
+    try:
+        return json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        problem = f"{_NOT_A_RECORD} ({_cause(error)})"
+        if line in ("{", "["):
+            problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
+        elif plain_suffix(name) not in (".jsonl", ".ndjson") or number == 1:
+            problem += ": if this is plain text, pass --format text"
+        raise W2VError(f"{name}, line {number:,}: {problem}") from None
+
+
+def _from_list(document: Document) -> Iterator[list[tuple[int, Any]]]:
+    """A record at a time, so that the list is never whole in memory."""
+    decode = json.JSONDecoder(strict=False).raw_decode
+    pieces, text, number, cause = document.text(), "", 1, "it is cut short"
+    while more := _at_least(len(text), pieces):  # doubling, so a long record is parsed few times
+        text, at, records = text + more, 0, []
+        while (gap := _BETWEEN_RECORDS.match(text, at)) and gap[1] == ("," if number > 1 else "["):
+            try:
+                record, at = decode(text, gap.end())
+            except (ValueError, RecursionError) as error:  # unless the rest is still to come
+                cause = _cause(error)
+                break
+            records.append((number, record))
+            number, cause = number + 1, "expecting a comma, or the end of the list"
+        yield records
+        if len(text := text[at:]) > MAX_LINE_BYTES:
+            break
+    if text.strip() != "]":
+        raise W2VError(f"{document.name}, record {number:,}: this is not valid JSON ({cause})")
+
+
+def _at_least(size: int, pieces: Iterator[bytes]) -> str:
+    parts = []
+    for piece in pieces:
+        parts.append(piece)
+        if (size := size - len(piece)) < 0:
+            break
+    return b"".join(parts).decode()
+
+
+def _cause(error: Exception) -> str:
+    return (
+        "it is nested too deeply"
+        if isinstance(error, RecursionError)
+        else getattr(error, "msg", str(error))
+    )
+
+
+def _value(record: Any, field: str, may_be_bare: bool) -> Value:
+    if type(record) is dict:
+        value = record[field] if field in record else _nested(record, field)
+    elif may_be_bare and type(record) in (str, list):
+        value = record
+    else:
+        raise ValueError(_NOT_A_RECORD)
+    if type(value) is str:
+        return value
+    if value is None or value != value:  # pandas writes a missing text as null or NaN
+        return ""
+    if type(value) in (int, float):
+        return str(value)
+    if type(value) is list:
+        kinds = set(map(type, value))
+        if kinds <= {str}:
+            return value
+        if kinds <= {str, int, type(None)}:
+            return [str(token) for token in value if token is not None]
+    if type(value) is list and any(type(inner) is dict for inner in value):
+        raise ValueError(f"{field!r} is a list of records: `jq -c '.{field}[]'` gives one a line")
+    inside = f"; choose one of {_paths(value, field + '.')}" if type(value) is dict else ""
+    raise ValueError(f"the field {field!r} holds neither text nor a list of tokens{inside}")
+
+
+def _nested(record: dict[str, Any], field: str) -> Any:
+    """The value at a path such as `data.text`, whose names may be in any letter case."""
+    value: Any = record
+    for name in field.split("."):
+        if value is None:
+            break
+        keys = list(value) if type(value) is dict else []
+        alike = [key for key in keys if key.casefold() == name.casefold()]
+        if name not in alike and len(alike) != 1:
+            raise ValueError(f"no field {field!r}; choose one of {_paths(record)} with --field")
+        value = value[name if name in alike else alike[0]]
+    return value
+
+
+def _paths(record: dict[str, Any], prefix: str = "") -> list[str]:
+    """The first few fields, for a message."""
+    paths: list[str] = []
+    for key, value in record.items():
+        is_nested = type(value) is dict and prefix.count(".") < 3
+        paths += _paths(value, f"{prefix}{key}.") if is_nested else [prefix + key[:60]]
+    return paths[:20]

@@ -1,0 +1,1 @@
+"""From text to tokens. Training and queries cut alike."""

@@ -1,0 +1,197 @@
+"""What counts as a word.
+
+`whitespace` splits at ASCII white space. `words` normalises and lower-cases, and then keeps letters
+and digits with their combining marks, a joiner between two of those (don't, e-mail, new_york), and
+a point between two digits (3.14); rules.py adds to that. Both work on an array of characters, which
+is five times as fast as a regular expression.
+"""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import numpy as np
+
+from w2vcli.store.tokenization import Tokenization
+from w2vcli.text import rules
+
+MAX_TOKEN_CHARACTERS = 256
+MAX_RUN_CHARACTERS = 2**20  # with no ASCII space; a longer run is skipped whatever it holds
+SKIPPED = "\x00"  # stands for an over-long run; no text that we accept holds it
+_RUN = r"[^ \t-\r]+"
+
+# Soft hyphens, direction marks, word joiners, and the Armenian marks that sit inside a word.
+_INVISIBLE = "\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"
+_LOOK_ALIKES = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
+
+_UNSEEN, _ASCII_SPACE, _SPACE, _OTHER, _PICTURE, _POINT, _JOINER, _MARK, _LETTER, _DIGIT = range(10)
+_SPECIAL = {
+    **dict.fromkeys(" \t\n\x0b\x0c\r", _ASCII_SPACE),
+    **dict.fromkeys("\x85\u200b", _SPACE),
+    **dict.fromkeys(".,", _POINT),
+    **dict.fromkeys("'-_\u00b7\u05f4\u180e", _JOINER),  # the last three: Catalan, Hebrew, Mongolian
+    **dict.fromkeys("\u200c\u200d", _MARK),  # they shape letters in Persian and Indic scripts
+}
+_BY_CATEGORY = {"L": _LETTER, "N": _DIGIT, "M": _MARK, "Z": _SPACE}
+
+
+def tokenize(text: str, how: Tokenization | str) -> list[str]:
+    how = Tokenization(how) if isinstance(how, str) else how
+    if ("<" in text or "&" in text) and drops_tags(how):
+        text = rules.without_tags(text.encode(errors="replace")).decode()
+    return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, how))
+
+
+def drops_tags(how: Tokenization) -> bool:
+    return how.tokenizer == "words" and "html" in how.rules and not how.token_pattern
+
+
+def tokenize_lines(text: str, how: Tokenization) -> str:
+    """The tokens of each line, with spaces between them, and SKIPPED for each over-long run."""
+    if how.token_pattern:
+        return _cut_by_pattern(folded(text, how), how)
+    if how.tokenizer == "words":
+        return _cut_into_words(text, how)
+    codes = _codes(text)
+    _skip_long_runs(codes, _kinds(codes, how.rules) == _ASCII_SPACE)
+    return str(codes.data, "utf-32-le")
+
+
+def folded(text: str, how: Tokenization) -> str:
+    """The text in the case and Unicode form that the tokenizer's words have."""
+    if how.tokenizer != "words":
+        return text
+    if not text.isascii():
+        invisible = _INVISIBLE + (rules.EMOJI_STYLES if "emoji" in how.rules else "")
+        text = re.sub(f"[{invisible}]", "", text)
+        if "forms" in how.rules:
+            text = re.sub(f"[{rules.FORMS}]", lambda c: unicodedata.normalize("NFKC", c[0]), text)
+        for variant, plain in _LOOK_ALIKES.items():
+            text = text.replace(variant, plain)
+    if not how.keep_case:
+        text = text.lower()
+        if "forms" in how.rules:
+            text = text.replace("i\u0307", "i")  # what is left of İ
+    return unicodedata.normalize("NFC", text)
+
+
+def _cut_into_words(text: str, how: Tokenization) -> str:
+    if "html" in how.rules:
+        text = re.sub(rules.ENTITY, _character, text)
+    text = folded(text, how)
+    for pattern in _chosen(rules.DROPPED, how.rules):
+        text = re.sub(pattern, " ", text)
+    codes = _codes(text)
+    kinds = _kinds(codes, how.rules)
+    text = f" {text} "  # so that its places are those of the array
+    for pattern in _chosen(rules.KEPT, how.rules):
+        for kept in re.finditer(pattern, text):
+            kinds[kept.start() : kept.end()] = _LETTER
+    inside, edges = _in_word(kinds), [0]
+    for at in np.flatnonzero(kinds == _PICTURE).tolist():
+        if at >= edges[-1] and (emoji := re.compile(rules.EMOJI).match(text, at)):
+            inside[at : emoji.end()] = True
+            edges += emoji.span()
+    np.putmask(codes, ~inside & (codes != ord("\n")), ord(" "))
+    _skip_long_runs(codes, kinds <= _SPACE)
+    if len(edges) > 1:  # an emoji is a word by itself, even with no space around it
+        codes = np.insert(codes, edges, ord(" "))
+    return str(codes.data, "utf-32-le")
+
+
+def _cut_by_pattern(text: str, how: Tokenization) -> str:
+    lower_cased = how.tokenizer == "words" and not how.keep_case
+    pattern = re.compile(how.token_pattern or "", re.IGNORECASE if lower_cased else 0)
+
+    def tokens(run: re.Match[str]) -> str:
+        if len(run[0]) >= MAX_RUN_CHARACTERS:
+            return SKIPPED
+        matches = (match[0] for match in pattern.finditer(run[0]))
+        return " ".join(m if len(m) <= MAX_TOKEN_CHARACTERS else SKIPPED for m in matches)
+
+    return re.sub(_RUN, tokens, text)
+
+
+def _chosen(table: Mapping[str, tuple[str, ...]], names: frozenset[str]) -> list[str]:
+    return [entry for name, entries in table.items() if name in names for entry in entries]
+
+
+def _character(entity: re.Match[str]) -> str:
+    import html  # late, as its table is slow to load
+
+    return html.unescape(f"&{entity[1]}").replace("\n", " ")
+
+
+def _codes(text: str) -> np.ndarray:
+    return np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), "<u4").copy()
+
+
+@functools.cache
+def _known_kinds(names: frozenset[str]) -> np.ndarray:
+    """The kind of each character under these rules, filled in as it is met."""
+    known = np.zeros(0x110000, np.uint8)
+    known[[ord(mark) for mark in _chosen(rules.MARKS, names)]] = _MARK
+    for first, last in rules.PICTURES if "emoji" in names else ():
+        known[first : last + 1] = _PICTURE
+    return known
+
+
+def _kinds(codes: np.ndarray, names: frozenset[str]) -> np.ndarray:
+    known = _known_kinds(names)
+    kinds = known.take(codes)
+    if kinds.all():
+        return kinds
+    for code in set(codes[kinds == _UNSEEN].tolist()):
+        category = unicodedata.category(character := chr(code))[0]
+        known[code] = _SPECIAL.get(character) or _BY_CATEGORY.get(category, _OTHER)
+    return known.take(codes)
+
+
+def _in_word(kinds: np.ndarray) -> np.ndarray:
+    inside, digit = kinds >= _LETTER, kinds == _DIGIT
+    marks = np.flatnonzero(kinds == _MARK)
+    first_of_run = np.maximum.accumulate(np.where(kinds[marks - 1] != _MARK, marks, 0))
+    inside[marks] = inside[first_of_run - 1]  # a mark goes with the character that bears it
+    joins = (kinds[1:-1] == _JOINER) & inside[:-2] & inside[2:]
+    inside[1:-1] |= joins | ((kinds[1:-1] == _POINT) & digit[:-2] & digit[2:])
+    return np.asarray(inside)
+
+
+def _skip_long_runs(codes: np.ndarray, is_space: np.ndarray) -> None:
+    spaces = np.flatnonzero(is_space)
+    for at in np.flatnonzero(np.diff(spaces) > MAX_TOKEN_CHARACTERS + 1):
+        codes[spaces[at] + 1] = ord(SKIPPED)
+        codes[spaces[at] + 2 : spaces[at + 1]] = ord(" ")
+
+
+_ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
+
+
+def damaged_ids(runs: list[str], how: Tokenization) -> list[str]:
+    """The runs that look like identifiers (aB3x, SKU:12/a), and that the tokenizer would alter."""
+    ids = list(filter(re.compile(_ID).search, runs))
+    lines = tokenize_lines("\n".join(ids), how).split("\n") if ids else []
+    return [
+        run
+        for run, line in zip(ids, lines, strict=True)
+        if line.split() not in ([], [run.strip(",;.\"'()[]")])
+    ]
+
+
+# Segmented words are shorter than these stretches, and unsegmented clauses are longer.
+_UNSEGMENTED = (
+    "[\u3041-\u30fa\u30fc\u3400-\u9fff]{7,}"  # kana and Han
+    "|[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]{18,}"  # Thai, Lao, Burmese and Khmer
+)
+_MAY_BE_UNSEGMENTED = "[\u0e01-\u17ff\u3041-\u9fff]"  # a quick first look
+_UNSEGMENTED_TIBETAN = "|[\u0f0b\u0f0c\u0f40-\u0fbc]{28,}"  # without `scripts`, cut into syllables
+
+
+def is_unsegmented(sample: str, how: Tokenization) -> bool:
+    """Whether text is mostly Chinese, Japanese or Thai with no spaces between its words."""
+    if sample.isascii() or how.token_pattern or not re.search(_MAY_BE_UNSEGMENTED, sample):
+        return False
+    pattern = _UNSEGMENTED + (_UNSEGMENTED_TIBETAN if "scripts" in how.rules else "")
+    unbroken = sum(map(len, re.findall(pattern, sample)))
+    return unbroken >= 16 and unbroken > 0.4 * sum(map(str.isalpha, sample))
