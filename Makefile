@@ -1,6 +1,10 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 
-.PHONY: demo test lint bench bench-quick docs
+# gensim is the tests' oracle and the benchmarks' peer. It needs an older Python than ours.
+OLDER_PYTHON ?= python3.11
+export GENSIM_PYTHON ?= $(if $(wildcard .venv-gensim/ready),.venv-gensim/bin/python)
+
+.PHONY: demo test lint bench bench-quick docs gensim
 
 demo: .venv-demo/ready
 	mkdir -p build/demo
@@ -21,7 +25,7 @@ lint: .venv/ready
 	.venv/bin/lint-imports
 
 # make bench CORPUS=FILE [EVAL="FILE..."] [RELATED=FILE] [RAW=FILE] [CASES=REGEX]
-bench: .venv/ready
+bench: .venv/ready gensim
 	$(if $(CORPUS),,$(error name a corpus: make bench CORPUS=FILE))
 	.venv/bin/python -m benchmarks "$(CORPUS)" --cases "$(CASES)" $(if $(RAW),--raw "$(RAW)") \
 		$(if $(RELATED),--related "$(RELATED)") --eval $(EVAL)
@@ -31,6 +35,13 @@ bench-quick: bench
 
 docs: .venv/ready
 	.venv/bin/python tests/reference_page.py > docs/commands.md
+
+gensim: .venv-gensim/ready
+
+.venv-gensim/ready:
+	$(OLDER_PYTHON) -m venv .venv-gensim
+	.venv-gensim/bin/pip install --quiet --only-binary :all: "gensim>=4.4"
+	touch $@
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,9 @@
+import json
+import os
 import signal
+import subprocess
+import textwrap
+from pathlib import Path
 
 import pytest
 from helpers import planted_text, write
@@ -29,6 +34,30 @@ def model(planted, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "model"
     w2vcli.train(planted, folder, dim=24, epochs=8)
     return folder
+
+
+@pytest.fixture(scope="session")
+def gensim(pytestconfig):
+    """Runs code under gensim's own Python, and returns the value of its last line.
+
+    Keywords become the code's variables. A Vectors arrives as the arguments of `keyed_vectors`.
+    """
+    if not (python := os.environ.get("GENSIM_PYTHON")):
+        pytest.skip("GENSIM_PYTHON names no Python with gensim; `make gensim` makes one")
+    command = [pytestconfig.rootpath / python, Path(__file__).with_name("gensim_oracle.py")]
+
+    def ask(code, **names):
+        request = [os.getcwd(), textwrap.dedent(code), names]
+        print(json.dumps(request, default=_as_lists), file=oracle.stdin, flush=True)
+        return json.loads(oracle.stdout.readline())
+
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as oracle:
+        yield ask
+
+
+def _as_lists(value):
+    return [value.words, value.matrix] if isinstance(value, w2vcli.Vectors) else value.tolist()
 
 
 @pytest.fixture

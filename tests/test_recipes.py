@@ -13,9 +13,14 @@ import w2vcli
 PAGE = (Path(__file__).parent.parent / "docs/python.md").read_text()
 
 
+def code_under(heading):
+    section = re.split(r"\n##+ ", PAGE.partition(f"# {heading}\n")[2])[0]
+    return re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+
+
 def run_code_under(heading):
     names = {"w2vcli": w2vcli, "vectors": w2vcli.load("model")}
-    exec(re.search(rf"# {heading}\n+```python\n(.*?)```", PAGE, re.DOTALL)[1], names)
+    exec(code_under(heading)[0], names)
     return names
 
 
@@ -54,8 +59,8 @@ def test_spacy():
     assert names["score"] == pytest.approx(names["vectors"].similarity("paris", "rome"), abs=1e-6)
 
 
-def test_gensim():
-    names = run_code_under("gensim")
-    expected = names["keyed"].similarity("paris", "king")
-    for vectors in (names["vectors"], names["back"]):
+def test_gensim(gensim):
+    ours = run_code_under("gensim")["vectors"]
+    expected = gensim(code_under("gensim")[1] + "keyed.similarity('paris', 'king')")
+    for vectors in (ours, w2vcli.load("back.bin")):
         assert vectors.similarity("paris", "king") == pytest.approx(expected, abs=1e-6)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from helpers import listing, run, write
 from hypothesis import given
 from hypothesis import strategies as st
@@ -55,31 +54,35 @@ def test_what_we_write_reads_back_the_same(file_format, words, matrix):
 
 
 @pytest.mark.parametrize("file_format", ["text", "binary", "glove"])
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-def test_gensim_loads_our_files_and_agrees_on_neighbours(model, file_format):
+def test_gensim_loads_our_files_and_agrees_on_neighbours(model, file_format, gensim):
     run("export", model, "-o", "v", "--format", file_format)
     dialect = {"binary": file_format == "binary", "no_header": file_format == "glove"}
-    theirs, ours = KeyedVectors.load_word2vec_format("v", **dialect), w2vcli.load(model)
-    assert theirs.index_to_key == ours.words
-    assert np.array_equal(theirs.vectors, ours.matrix)
-    expected = theirs.most_similar(["a1", "b2"], ["c3"])
+    words, matrix, expected = gensim(
+        """
+        v = KeyedVectors.load_word2vec_format("v", **dialect)
+        v.index_to_key, v.vectors, v.most_similar(["a1", "b2"], ["c3"])
+        """,
+        dialect=dialect,
+    )
+    ours = w2vcli.load(model)
+    assert words == ours.words
+    assert np.array_equal(matrix, ours.matrix)
     found = ours.similar("a1", "b2", minus="c3")
     assert [word for word, _ in found] == [word for word, _ in expected]
     np.testing.assert_allclose([s for _, s in found], [s for _, s in expected], atol=1e-5)
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_we_load_gensims_files_across_buffers(binary, monkeypatch):
+def test_we_load_gensims_files_across_buffers(binary, monkeypatch, gensim):
     monkeypatch.setattr(word2vec, "MAX_ROW_BYTES", 500)
     monkeypatch.setattr(word2vec, "_BLOCK_BYTES", 77)
-    theirs = KeyedVectors(9)
-    theirs.add_vectors(
-        [f"ф{n}" for n in range(300)], np.random.default_rng(0).normal(size=(300, 9))
-    )
-    theirs.save_word2vec_format("v", binary=binary)
+    words = [f"ф{n}" for n in range(300)]
+    matrix = np.random.default_rng(0).standard_normal((300, 9), np.float32)
+    save = f"keyed_vectors(words, matrix).save_word2vec_format('v', binary={binary})"
+    gensim(save, words=words, matrix=matrix)
     ours = w2vcli.load("v")
-    assert ours.words == theirs.index_to_key
-    assert np.array_equal(ours.matrix, theirs.vectors)
+    assert ours.words == words
+    assert np.array_equal(ours.matrix, matrix)
 
 
 @pytest.mark.parametrize(

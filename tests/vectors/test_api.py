@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from helpers import random_vectors, snapshot
 
 import w2vcli
@@ -15,10 +14,8 @@ WORDS = [f"w{n}" for n in range(50)]
 
 
 @pytest.fixture
-def both():
-    ours, theirs = random_vectors(WORDS), KeyedVectors(8)
-    theirs.add_vectors(WORDS, ours.matrix)
-    return ours, theirs
+def ours():
+    return random_vectors(WORDS)
 
 
 def assert_same(ours, theirs):
@@ -26,17 +23,26 @@ def assert_same(ours, theirs):
     assert [s for _, s in ours] == pytest.approx([s for _, s in theirs], abs=1e-6)
 
 
-def test_lists_and_vectors_are_answered_as_in_gensim(both):
-    ours, theirs = both
-    assert np.array_equal(ours[["w3", "w1"]], theirs[["w3", "w1"]])
-    assert ours[[]].shape == (0, 8)
-    assert ours.similarity("w1", "w2") == pytest.approx(theirs.similarity("w1", "w2"))
-    expected = theirs.most_similar(["w1", "w2"], ["w3"])
+def test_lists_and_vectors_are_answered_as_in_gensim(ours, gensim):
+    def theirs(question):
+        return gensim(f"v = keyed_vectors(*ours)\n{question}", ours=ours)
+
+    assert np.array_equal(ours[["w3", "w1"]], theirs("v[['w3', 'w1']]"))
+    assert ours.similarity("w1", "w2") == pytest.approx(theirs("v.similarity('w1', 'w2')"))
+    expected = theirs("v.most_similar(['w1', 'w2'], ['w3'])")
     assert_same(ours.similar(["w1", "w2"], minus=["w3"]), expected)
-    assert_same(ours.similar(np.array(["w1", "w2"]), minus="w3"), expected)
     vector = ours["w1"] + ours["w2"]
-    for given in (vector, vector.tolist(), vector[None], [vector]):
-        assert_same(ours.similar(given), theirs.similar_by_vector(vector))
+    assert_same(ours.similar(vector), theirs("v.similar_by_vector(v['w1'] + v['w2'])"))
+
+
+def test_a_query_may_come_in_any_container(ours):
+    assert ours[[]].shape == (0, 8)
+    assert ours.similar(np.array(["w1", "w2"]), minus="w3") == ours.similar(
+        "w1", "w2", minus=["w3"]
+    )
+    vector = ours["w1"] + ours["w2"]
+    for given in (vector.tolist(), vector[None], [vector]):
+        assert_same(ours.similar(given), ours.similar(vector))
 
 
 @pytest.mark.parametrize("limit", [None, 7])
@@ -67,26 +73,25 @@ def test_bad_words_or_matrix(words, matrix, message):
 
 
 @pytest.mark.parametrize("limit", [0, -5])
-def test_a_limit_below_one_is_never_taken_from_the_end(both, limit):
-    ours = both[0]
+def test_a_limit_below_one_is_never_taken_from_the_end(ours, limit):
     for ask in (partial(ours.similar, "w1"), ours.similar_all, partial(ours.cluster, 2)):
         with pytest.raises(W2VError, match=f"limit must be 1 or more, not {limit}"):
             list(ask(limit=limit))
 
 
-def test_bad_questions(both):
+def test_bad_questions(ours):
     with pytest.raises(W2VError, match="must be 8 finite numbers"):
-        both[0].similar(np.ones(3))
+        ours.similar(np.ones(3))
     with pytest.raises(TypeError, match="a word is a str"):
-        both[0][7]
-    assert 7 not in both[0]
+        ours[7]
+    assert 7 not in ours
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.npy", "v.csv"])
-def test_saved_vectors_read_back(both, name):
-    both[0].save(name)
+def test_saved_vectors_read_back(ours, name):
+    ours.save(name)
     assert w2vcli.load(name).words == WORDS
-    assert np.array_equal(w2vcli.load(name).matrix, both[0].matrix)
+    assert np.array_equal(w2vcli.load(name).matrix, ours.matrix)
 
 
 def test_a_saved_folder_keeps_the_spelling_rules_and_spares_its_source(model):

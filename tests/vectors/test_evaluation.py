@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from helpers import random_vectors, write
 
 from w2vcli import Vectors, W2VError
@@ -9,28 +8,37 @@ from w2vcli.vectors.questions import read_questions
 
 
 @pytest.fixture
-def both():
-    """The same vectors for us and for gensim, with words that differ only in case."""
+def ours():
+    """Vectors with words that differ only in case."""
     words = [f"w{n}" for n in range(9000)]
     words[20:40:2], words[-5:] = [f"W{n}" for n in range(10)], [f"W{n}" for n in range(11, 16)]
-    ours, theirs = random_vectors(words), KeyedVectors(8)
-    ours.matrix[20:40:2] = ours.matrix[:10] * 1.01
-    theirs.add_vectors(words, ours.matrix)
-    return ours, theirs
+    vectors = random_vectors(words)
+    vectors.matrix[20:40:2] = vectors.matrix[:10] * 1.01
+    return vectors
+
+
+@pytest.fixture
+def theirs(ours, gensim):
+    """Asks gensim, where `v` holds the same vectors."""
+    return lambda question, **names: gensim(
+        f"v = keyed_vectors(*ours)\n{question}", ours=ours, **names
+    )
 
 
 @pytest.mark.parametrize("limit", [50, 300_000])
-def test_analogies_score_as_in_gensim(both, limit):
-    ours, theirs = both
+def test_analogies_score_as_in_gensim(ours, theirs, limit):
     random, lines = np.random.default_rng(0), []
-    for index in range(300):
-        a, b, c = (f"w{n}" for n in random.choice(range(1, 60, 2), 3, replace=False))
-        d = theirs.most_similar([b, c], [a], topn=2, restrict_vocab=limit)[index % 2][0]
+    odd = [f"w{n}" for n in range(1, 60, 2)]
+    triples = [random.choice(odd, 3, replace=False) for _ in range(300)]
+    ask = f"[v.most_similar([b, c], [a], topn=2, restrict_vocab={limit}) for a, b, c in triples]"
+    answers = theirs(ask, triples=triples)
+    for index, (a, b, c) in enumerate(triples):
+        d = answers[index][index % 2][0]
         lines += [f": part{index}"] * (index % 100 == 0) + [
             f"{a} {b.upper() if len(b) > 2 and b > 'w16' else b} {c} {d.lower()}"
         ]
     path = write("q.txt", "\n".join([*lines, "w1 w2 w3 unknown"]))
-    expected, sections = theirs.evaluate_word_analogies(str(path), restrict_vocab=limit)
+    expected, sections = theirs(f"v.evaluate_word_analogies('q.txt', restrict_vocab={limit})")
     found = ours.evaluate(path, limit)
     assert 0.3 < found["3cosadd"] == pytest.approx(expected)
     for ours_, theirs_ in zip([*found["sections"].values(), found], sections, strict=True):
@@ -38,11 +46,10 @@ def test_analogies_score_as_in_gensim(both, limit):
         assert round(ours_["3cosadd"] * ours_["covered"]) == len(theirs_["correct"])
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_3cosmul_answers_as_gensim_does(both):
-    ours, theirs = both
+def test_3cosmul_answers_as_gensim_does(ours, theirs):
     triples = [(f"w{n}", f"w{n + 1}", f"w{n + 2}") for n in range(100, 200)]
-    lines = [f"{a} {b} {c} {theirs.most_similar_cosmul([b, c], [a])[0][0]}" for a, b, c in triples]
+    ask = "[f'{a} {b} {c} {v.most_similar_cosmul([b, c], [a])[0][0]}' for a, b, c in triples]"
+    lines = theirs(ask, triples=triples)
     found = ours.evaluate(write("q.txt", "\n".join(lines)))
     assert found["3cosmul"] == 1 > found["3cosadd"]
 
@@ -56,11 +63,10 @@ def test_3cosmul_answers_as_gensim_does(both):
         ("Word 1;Word 2;Score\n", "{};{};{},5\n"),
     ],
 )
-def test_word_pairs_score_as_in_gensim(both, header, row):
-    ours, theirs = both
+def test_word_pairs_score_as_in_gensim(ours, theirs, header, row):
     pairs = [(f"W{n + 40}", f"w{2 * n + 1}", n % 7) for n in range(60)]
-    plain = write("plain.tsv", "".join("{}\t{}\t{}.5\n".format(*pair) for pair in pairs))
-    pearson, spearman, unknown = theirs.evaluate_word_pairs(str(plain))
+    write("plain.tsv", "".join("{}\t{}\t{}.5\n".format(*pair) for pair in pairs))
+    pearson, spearman, unknown = theirs("v.evaluate_word_pairs('plain.tsv')")
     path = write("pairs", header + "".join(row.format(*pair) for pair in pairs))
     found = ours.evaluate(path)
     assert (found["pearson"], found["spearman"]) == pytest.approx(

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from helpers import call, planted_text, write
 from scipy.linalg import orthogonal_procrustes
 from scipy.stats import ortho_group
@@ -71,7 +70,7 @@ def test_an_aligned_export_matches_scipy_and_keeps_its_cosines():
     w2vcli.Vectors([*WORDS[::-1], "new"], [*second.matrix[::-1], np.ones(40)]).save("b.bin")
     done = call("export", "b.bin", "--align-to", "a.bin", "-o", "c.txt", "--json")
     assert json.loads(done.stdout) == {"words": 2001, "dim": 40, "files": ["c.txt"]}
-    ours = KeyedVectors.load_word2vec_format("c.txt")[WORDS]
+    ours = w2vcli.load("c.txt")[WORDS]
     theirs = second.matrix @ orthogonal_procrustes(second.matrix[:800], first.matrix[:800])[0]
     assert np.linalg.norm(ours - theirs) < 0.2 * np.linalg.norm(theirs)
     np.testing.assert_allclose(ours[:99] @ ours.T, second.matrix[:99] @ second.matrix.T, atol=1e-3)
