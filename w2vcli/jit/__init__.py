@@ -1,4 +1,8 @@
-"""How hot loops are compiled: by Numba, free of the GIL, and cached in the user's cache folder."""
+"""How hot loops are compiled: by Numba, free of the GIL, and only once.
+
+Building the package compiles the usual kernels, and ships them in `SHIPPED`. Any other kernel, or
+any other processor, compiles at its first use, into the user's cache folder.
+"""
 
 import contextlib
 import functools
@@ -6,24 +10,24 @@ import hashlib
 import logging
 import os
 import pickle
-import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from types import CodeType, ModuleType
+from typing import Any, cast
 
+import llvmlite
 import numba
 import platformdirs
 from numba.core import caching, compiler, event, serialize
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-log = logging.getLogger(__name__)
-
+SHIPPED = Path(__file__).with_name("compiled")
 # Kernels allocate nothing, so Numba's reference counting (an atomic per array per call) is off.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_IMPORT = re.compile(r"^from (w2vcli[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _DIGEST_SIZE = 32
+
+log = logging.getLogger(__name__)
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
@@ -35,8 +39,7 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
     compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    if folder := _cache_folder():
-        compiled._cache = _KernelCache(function, folder)
+    compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -47,73 +50,87 @@ class _KernelCache(caching.NullCache):
     compile at the same time race for its index, and loading from it starts the whole compiler.
     """
 
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        self._function, self._folder = function, folder
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        with contextlib.suppress(OSError):
-            stored = self._path(signature, target_context.codegen()).read_bytes()
-            digest, code = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
-            if hashlib.sha256(code).digest() == digest:  # a damaged entry is a miss
-                return compiler.CompileResult._rebuild(target_context, *pickle.loads(code))
+        name = self._file_name(signature, target_context.codegen())
+        for folder in (SHIPPED, _cache_folder()):
+            with contextlib.suppress(OSError):
+                stored = (folder / name).read_bytes()
+                digest, code = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
+                if hashlib.sha256(code).digest() == digest:  # a damaged entry is a miss
+                    return compiler.CompileResult._rebuild(target_context, *pickle.loads(code))
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        code = serialize.dumps(compiled._reduce())
-        # A full disk only means compiling again next time.
-        with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=self._folder) as work:
-            Path(work, "new").write_bytes(hashlib.sha256(code).digest() + code)
-            Path(work, "new").replace(self._path(signature, compiled.codegen))
+        code, folder = serialize.dumps(compiled._reduce()), _cache_folder()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder) as work:
+                Path(work, "new").write_bytes(hashlib.sha256(code).digest() + code)
+                Path(work, "new").replace(folder / self._file_name(signature, compiled.codegen))
+        except OSError:
+            _say_once(f"cannot write to {folder}: set NUMBA_CACHE_DIR, or every run will compile")
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        processor, versions = codegen.magic_tuple(), (sys.version, numba.__version__)
-        sources = [_source(module) for module in sorted(imported_by(self._function.__module__))]
-        key = repr((self._function.__qualname__, signature, processor, versions, sources))
-        return (
-            self._folder / f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()}"
-        )
-
-
-@functools.cache
-def imported_by(module: str) -> set[str]:
-    """The module, and all of ours that it imports, directly or not."""
-    found, waiting = set(), [module]
-    while waiting:
-        if (name := waiting.pop()) not in found and _source(name):
-            found.add(name)
-            for package, names in _IMPORT.findall(_source(name)):
-                waiting += [package, *(f"{package}.{n}" for n in re.findall(r"\w+", names))]
-    return found
+    def _file_name(self, signature: Any, codegen: Any) -> str:
+        processor = codegen.magic_tuple()
+        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+        sources = [path.read_text("utf-8") for path in sorted(SHIPPED.parent.rglob("*.py"))]
+        code = list(_ingredients(self._function, set()))
+        key = repr((processor, versions, sources, code, signature, list(_layouts(signature))))
+        return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
-@functools.cache
-def _source(module: str) -> str:
-    """Nothing if the name is not that of a module."""
-    path = getattr(sys.modules.get(module), "__file__", None)
-    return Path(path).read_text("utf-8") if path else ""
+def _ingredients(function: Any, seen: set[Any]) -> Iterator[Any]:
+    """A function's bytecode, and that of the helpers it calls, and the constants they use.
+
+    So editing anything else, even in the same file, recompiles nothing.
+    """
+    seen.add(function)
+    code: CodeType = function.__code__
+    yield function.__module__, function.__qualname__, code.co_code, code.co_names, code.co_consts
+    used = [function.__globals__.get(name) for name in code.co_names]
+    for module in [value for value in used if isinstance(value, ModuleType)]:
+        used += [vars(module).get(name) for name in code.co_names]
+    for value in [*used, *(cell.cell_contents for cell in function.__closure__ or ())]:
+        if hasattr(value, "py_func"):
+            if value.py_func not in seen:
+                yield from _ingredients(value.py_func, seen)
+        elif isinstance(value, type) and issubclass(value, tuple):
+            yield getattr(value, "_fields", ())
+        elif callable(value) or isinstance(value, ModuleType):
+            yield getattr(value, "__name__", None)  # Numba's, NumPy's, or from this folder
+        elif hasattr(value, "tobytes"):  # NumPy's repr leaves out part of a long array
+            yield value.dtype.str, value.shape, value.tobytes()
+        elif isinstance(value, int | float | str | bytes | tuple):
+            yield value
 
 
-@functools.cache
-def _cache_folder() -> Path | None:
+def _layouts(kinds: Any) -> Iterator[Any]:
+    """The fields of the named tuples among these types, which their repr does not show."""
+    for kind in kinds:
+        if isinstance(kind, numba.types.BaseNamedTuple):
+            yield kind.instance_class.__module__, kind.fields
+            yield from _layouts(kind)
+
+
+def _cache_folder() -> Path:
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("w2vcli")
-    folder = Path(base, "kernels")
-    with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    if os.access(folder, os.W_OK):
-        return folder
-    log.warning("cannot write to %s: set NUMBA_CACHE_DIR, or every run will compile", base)
-    return None
+    return Path(base, "kernels")
+
+
+@functools.cache
+def _say_once(message: str, level: int = logging.WARNING) -> None:
+    log.log(level, "%s", message)
 
 
 class _CompileNotice(event.Listener):
-    """Explains the pause, once."""
-
-    said = False
+    """Explains the pause."""
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].__module__.startswith("w2vcli."):
-            self.said = True
-            log.info("compiling for this processor (first run only)")
+        if started.data["dispatcher"].__module__.startswith("w2vcli."):
+            _say_once("compiling for this processor (first run only)", logging.INFO)
 
     def on_end(self, ended: Any) -> None:
         pass
