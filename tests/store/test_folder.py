@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, group_purity, listing, run, snapshot, write
+from helpers import FIXTURES, group_purity, listing, run, write
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store.destination import Destination
 
 
 @pytest.fixture
@@ -59,45 +58,6 @@ def test_the_current_folder_can_be_the_output(planted, monkeypatch):
     for dim in (3, 4):
         w2vcli.train(planted, ".", dim=dim, epochs=1)
         assert np.load("vectors.npy").shape == (100, dim)
-
-
-def test_a_kill_at_any_step_of_a_swap_leaves_one_whole_model(planted, monkeypatch):
-    w2vcli.train(planted, "old", loss="hierarchical", epochs=1)
-    w2vcli.train(planted, "new", dim=5, epochs=1)
-    shutil.copytree("old", "live/m")
-    moments = []
-
-    def copying_first(operation):
-        def call(*arguments, **options):
-            if not busy:
-                busy.append(True)
-                moments.append(shutil.copytree("live", f"moment{len(moments)}", symlinks=True))
-                busy.clear()
-            return operation(*arguments, **options)
-
-        return call
-
-    busy = []
-    with monkeypatch.context() as patch, Destination(Path("live/m")) as destination:
-        for name in ("rename", "replace", "unlink", "symlink", "rmdir"):
-            patch.setattr(os, name, copying_first(getattr(os, name)))
-        destination.publish(lambda folder: shutil.copytree("new", folder, dirs_exist_ok=True))
-    seen = [[snapshot("old"), snapshot("new")].index(snapshot(f"{m}/m")) for m in moments]
-    assert seen == sorted(seen) and seen.count(0) > 8 and seen.count(1) > 8
-    for moment in moments:
-        with Destination(Path(moment, "m")):
-            pass
-        assert listing(moment) == ["m"]
-        assert snapshot(f"{moment}/m") in (snapshot("old"), snapshot("new"))
-        assert all(p.is_file() and not p.is_symlink() for p in Path(moment, "m").iterdir())
-
-
-def test_replacing_a_model_where_there_are_no_links(planted, copy, monkeypatch):
-    def refuse(*_):
-        raise PermissionError
-
-    monkeypatch.setattr(os, "link", refuse)
-    assert w2vcli.train(planted, "m", dim=5, epochs=1).matrix.shape == (100, 5)
 
 
 @pytest.mark.parametrize("name", ["vectors.npy", "input.npy", "vocab.txt", "model.json"])

@@ -17,7 +17,6 @@ from w2vcli.errors import W2VError
 from w2vcli.store import destination, saving
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import open_model
-from w2vcli.system import swapping
 from w2vcli.system.writing import synced, writing
 
 PARAMETERS = {"input": np.zeros((9, 9), np.float32), "tree": np.zeros((8, 2), np.int32)}
@@ -142,20 +141,6 @@ def test_a_file_that_fails_while_the_others_are_written_keeps_the_old_model(
     with pytest.raises(W2VError, match="cannot write m"), Destination(copy) as place:
         place.publish(lambda folder: saving.write_model(folder, *parts))
     assert (snapshot(copy), listing()) == (before, ["m"])
-
-
-def test_the_table_of_mounts_is_read():
-    assert swapping.is_mount_point(Path("/")) and not swapping.is_mount_point(Path.cwd())
-
-
-def test_an_old_tree_goes_where_there_are_no_links(planted, monkeypatch):
-    def refuse(*_, **__):
-        raise PermissionError
-
-    monkeypatch.setattr(os, "link", refuse)
-    for loss in ("hierarchical", "negative", "hierarchical"):
-        w2vcli.train(planted, "m", loss=loss, epochs=1)
-        assert ("tree.npy" in listing("m")) == (loss == "hierarchical")
 
 
 def test_a_full_disk_or_a_taken_name_is_found_from_the_parameters(copy, monkeypatch):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -10,11 +11,18 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.names import file_names, files_read, is_model, model_files, model_path
-from w2vcli.system.locks import held_folder
 from w2vcli.system.machine import size
 from w2vcli.system.reading import STANDARD_STREAM
 from w2vcli.system.swapping import finish_swap, is_mount_point, swap_files
-from w2vcli.system.writing import real_path, refuse_overwriting, refuse_read_only, write_errors
+from w2vcli.system.writing import (
+    held_folder,
+    is_replaceable,
+    real_path,
+    refuse_read_only,
+    write_errors,
+)
+
+_STDIN, _STDOUT = 0, 1
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
@@ -24,7 +32,36 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> Non
         for path in (output, Path(os.path.realpath(output))):
             if is_model(path.parent) and path in model_files(path.parent):
                 raise W2VError(f"{output} is part of a model: choose another output")
-    refuse_overwriting(outputs, inputs)
+    _refuse_overwriting(outputs, inputs)
+
+
+def _refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Stop if an output is one of the inputs under any name, or is read-only.
+
+    `-` stands for the file, if any, that the shell put on standard input or output.
+    """
+    written: dict[tuple[int, int], Path] = {}
+    for output in outputs:
+        with write_errors(output):
+            if identity := _identity(output, _STDOUT):
+                if written.setdefault(identity, output) != output:
+                    raise W2VError(f"{output} and {written[identity]} are one file: remove one")
+                if is_replaceable(output):
+                    refuse_read_only(output)
+    for path in filter(None, inputs) if written else ():
+        if (identity := _identity(path, _STDIN)) in written:
+            name = written[identity] if written[identity] != STANDARD_STREAM else path
+            alias = "" if name == path else f" (as {path})"
+            raise W2VError(f"{name} is an input of this command{alias}: choose another output")
+
+
+def _identity(path: Path, standard_stream: int) -> tuple[int, int] | None:
+    """What tells a regular file from all others. Pipes and terminals have nothing to lose."""
+    try:
+        status = os.stat(standard_stream if path == STANDARD_STREAM else path)
+    except OSError:  # whoever opens it will say why
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 class Destination:
@@ -43,20 +80,16 @@ class Destination:
             parent = self.folder
         self.work = parent / f".{self.folder.name}.w2vcli"
         self.checkpoint = parent / f"{self.folder.name}.checkpoint"
-        self._staging = self.work / "swap"
         self._inputs = list(inputs)
         if init and os.path.realpath(model_path(init)) != str(self.folder):
             self._inputs += files_read(init)
 
     def __enter__(self) -> Destination:
-        busy = f"another run is writing {self.name}: wait, or choose another output"
         with write_errors(self.name), contextlib.ExitStack() as held:
-            held.enter_context(held_folder(self.work, busy))
-            held.callback(self._clear_work)
-            finish_swap(self.folder, self._staging)
-            self._clear_work()
+            held.enter_context(held_folder(self.work, self.name))
+            finish_swap(self.folder)
             self._check_folder(file_names(()))
-            refuse_overwriting([*model_files(self.name), self.checkpoint], self._inputs)
+            _refuse_overwriting([*model_files(self.name), self.checkpoint], self._inputs)
             self._held = held.pop_all()
         return self
 
@@ -76,20 +109,17 @@ class Destination:
 
     def publish(self, write: Callable[[Path], None]) -> None:
         """Have `write` fill an empty folder, and make that the model."""
-        new = self._staging / "new"
+        staging = self.work / "swap"
+        new = staging / "new"
         try:
             with write_errors(self.name):
                 new.mkdir(parents=True)
                 write(new)
                 self._check_folder(os.listdir(new))
                 old = [path.name for path in model_files(self.folder)]
-                swap_files(self.folder, old, self._staging)
+                swap_files(self.folder, old, staging)
         finally:
-            self._clear_work()
-
-    def _clear_work(self) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
-        (self.work / "checkpoint").unlink(missing_ok=True)
+            shutil.rmtree(staging, ignore_errors=True)  # a checkpoint may need the room
 
     def _check_folder(self, new_names: Iterable[str]) -> None:
         if not self.folder.exists():

@@ -1,1 +1,1 @@
-"""Files, locks, signals, machine limits and the layer over Numba. Only this folder knows POSIX."""
+"""Files, locks, threads, signals and limits. What differs between operating systems is here."""

@@ -1,8 +1,11 @@
-"""The cores and memory that this process may use, inside a container or batch job too."""
+"""What a machine, container or batch job allows this process: cores, memory and time to save."""
 
+import contextlib
 import math
 import os
 import resource
+import signal
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,12 +21,11 @@ _MEMORY_CONTROLLERS = (
 
 
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = [_fields(group / "cpu.max") for group in _groups("")]
     for group in _groups("cpu"):
         quotas.append(_fields(group / "cpu.cfs_quota_us") + _fields(group / "cpu.cfs_period_us"))
     shares = [int(q[0]) / int(q[1]) for q in quotas if q and q[0].isdigit()]  # else max, or -1
-    return math.ceil(min([cores or 1, *shares]))
+    return math.ceil(min([os.process_cpu_count() or 1, *shares]))
 
 
 def free_memory() -> int:
@@ -52,6 +54,22 @@ def require_memory(needed: int, what: str, fix: str) -> None:
 
 def size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+
+
+@contextlib.contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Note Ctrl-C, SIGTERM and their like in a list. The caller must act on them."""
+    heard: list[int] = []
+    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+    if signal.getsignal(signal.SIGUSR1) == signal.SIG_DFL:  # a batch system's early warning
+        numbers.append(signal.SIGUSR1)
+    with contextlib.ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in numbers:
+                if (old := signal.getsignal(number)) not in (signal.SIG_IGN, None):
+                    signal.signal(number, lambda number, _: heard.append(number))
+                    restore.callback(signal.signal, number, old)
+        yield heard
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -5,75 +5,74 @@ mount point. So each file first becomes a link, through `live`, to its old conte
 points `live` at the new content, and the links become files again. At every moment all names show
 one version, and a swap that was killed can be finished.
 
-Where there are no links, the old files go before the new ones come, so that the two never mix.
+Where there are no links, all old files move aside before any new one comes, so the two never mix.
+If one cannot move, or the swap is killed before they all have, they come back.
 """
 
 import contextlib
 import os
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
-
-from w2vcli.system.writing import copy_permissions
 
 _SWAP = ".w2vcli-swap"
 
 
-def swap_files(folder: Path, old: Iterable[str], staging: Path) -> None:
+def swap_files(folder: Path, old: list[str], staging: Path) -> None:
     """Put the files of `staging`/new in the place of those called `old`. It uses up `staging`."""
-    if folder.exists():
-        _prepare(folder, list(old), staging)
-        staging.rename(folder / _SWAP)
-        finish_swap(folder, staging)
-    else:
+    _sync(staging / "new")
+    if not folder.exists():
         (staging / "new").rename(folder)
+    else:
+        for new in staging.glob("new/*"):
+            if new.name in old:
+                shutil.copymode(folder / new.name, new)  # a private file stays private
+        has_links = _link_old_files(folder, old, staging)
+        swap = staging.rename(folder / _SWAP)
+        try:
+            if not has_links:
+                for name in old:
+                    (folder / name).rename(swap / "aside" / name)
+                (swap / "undo").unlink()
+        finally:
+            finish_swap(folder)
     _sync(folder)
     _sync(folder.parent)
 
 
-def _prepare(folder: Path, old: list[str], staging: Path) -> None:
-    for name in os.listdir(staging / "new"):
-        copy_permissions(folder / name, staging / "new" / name)
+def _link_old_files(folder: Path, old: list[str], staging: Path) -> bool:
     (staging / "old").mkdir()
-    try:
+    with contextlib.suppress(OSError):
         for name in old:
             (staging / "old" / name).hardlink_to((folder / name).resolve())
         (staging / "live").symlink_to("old")
-    except OSError:  # no links: note only the names
-        for name in set(old) - set(os.listdir(staging / "old")):
-            (staging / "old" / name).touch()
-    _sync(staging / "new")
+        return True
+    (staging / "aside").mkdir()
+    (staging / "undo").touch()
+    return False
 
 
-def finish_swap(folder: Path, staging: Path) -> None:
-    """Finish the swap that was begun in a folder, if any. Each step can be repeated."""
-    if (swap := folder / _SWAP).is_dir():
-        if (swap / "live").is_symlink():
-            _switch_links(folder, swap)
-        else:
-            for name in os.listdir(swap / "old"):
-                (folder / name).unlink(missing_ok=True)
-                (swap / "old" / name).unlink()
-        for name in os.listdir(swap / "new"):
-            (swap / "new" / name).replace(folder / name)
-        for name in os.listdir(swap / "old"):
-            if (folder / name).is_symlink():  # no new file has taken this name
-                (folder / name).unlink()
-        shutil.rmtree(staging, ignore_errors=True)
-        swap.rename(staging)
-    shutil.rmtree(staging, ignore_errors=True)
+def finish_swap(folder: Path) -> None:
+    """Finish or undo the swap that was begun in a folder, if any. Each step can be repeated."""
+    swap = folder / _SWAP
+    if (swap / "live").is_symlink() and (swap / "live").readlink().name == "old":
+        for name in {file.name for file in (*swap.glob("old/*"), *swap.glob("new/*"))}:
+            _link(folder / name, f"{_SWAP}/live/{name}", swap)
+        _link(swap / "live", "new", swap)
+    if (swap / "undo").exists():
+        for file in swap.glob("new/*"):
+            file.unlink()
+    for file in swap.glob("aside/*" if (swap / "undo").exists() else "new/*"):
+        file.replace(folder / file.name)
+    for file in swap.glob("old/*"):
+        if (link := folder / file.name).is_symlink() and _SWAP in link.readlink().parts:
+            link.unlink()  # no new file has taken this name
+    shutil.rmtree(swap, ignore_errors=True)
 
 
-def _switch_links(folder: Path, swap: Path) -> None:
-    def link(name: Path, target: str) -> None:
-        (swap / "link").unlink(missing_ok=True)
-        (swap / "link").symlink_to(target)
-        (swap / "link").replace(name)
-
-    if (swap / "live").readlink().name == "old":
-        for name in {*os.listdir(swap / "new"), *os.listdir(swap / "old")}:
-            link(folder / name, f"{_SWAP}/live/{name}")
-        link(swap / "live", "new")
+def _link(name: Path, target: str, swap: Path) -> None:
+    (swap / "link").unlink(missing_ok=True)
+    (swap / "link").symlink_to(target)
+    (swap / "link").replace(name)
 
 
 def is_mount_point(path: Path) -> bool:

@@ -5,14 +5,11 @@ import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from w2vcli.system.machine import usable_cores
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 _MOST_THREADS = 8  # each holds its own working arrays, and all share Python's lock
 
 _lock = threading.Lock()
@@ -54,7 +51,5 @@ def in_threads[Part, Result](work: Callable[[Part], Result], parts: Iterable[Par
 def one_ahead[Result](results: Iterator[Result]) -> Iterator[Result]:
     """The same results, but each is worked out in a thread while the caller uses the last."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(list, itertools.islice(results, 1))
-        while ready := coming.result():
-            coming = pool.submit(list, itertools.islice(results, 1))
-            yield from ready
+        coming = pool.map(lambda _: next(results, None), itertools.count(), buffersize=1)
+        yield from itertools.takewhile(lambda result: result is not None, coming)
