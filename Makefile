@@ -4,7 +4,7 @@ PYTHON ?= python$(shell cat .python-version)
 OLDER_PYTHON ?= python3.11
 export GENSIM_PYTHON ?= $(if $(wildcard .venv-gensim/ready),.venv-gensim/bin/python)
 
-.PHONY: demo test lint bench bench-quick docs gensim
+.PHONY: demo test test-recipes lint bench bench-quick docs gensim
 
 demo: .venv-demo/ready
 	mkdir -p build/demo
@@ -17,6 +17,10 @@ demo: .venv-demo/ready
 
 test: .venv/ready
 	.venv/bin/pytest -q -n auto
+
+# The docs' recipes for PyTorch and spaCy, which take gigabytes to install.
+test-recipes: .venv-recipes/ready
+	.venv-recipes/bin/pytest -q -m large_library tests/test_recipes.py
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -46,6 +50,11 @@ gensim: .venv-gensim/ready
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --no-compile --editable ".[dev]"
+	touch $@
+
+.venv-recipes/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-recipes
+	.venv-recipes/bin/pip install --quiet --no-compile --editable . hypothesis pytest spacy torch
 	touch $@
 
 .venv-demo/ready: pyproject.toml

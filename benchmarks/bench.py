@@ -1,6 +1,7 @@
 """What every case shares: the corpus and its variants, the commands, and the table of results."""
 
 import json
+import os
 import re
 import sys
 from dataclasses import dataclass, field
@@ -12,10 +13,10 @@ import numpy as np
 import w2vcli
 from benchmarks.measure import Cost, measure
 from benchmarks.neighbours import neighbour_score
-from w2vcli.vectors.questions import Analogies, read_questions
 
 W2VCLI = [Path(sys.executable).with_name("w2vcli")]
-GENSIM = [sys.executable, Path(__file__).with_name("with_gensim.py")]
+GENSIM_PYTHON = os.environ.get("GENSIM_PYTHON") or ".venv-gensim/bin/python"  # see the Makefile
+GENSIM = [GENSIM_PYTHON, Path(__file__).with_name("with_gensim.py")]
 ANALOGY_CUT = 30_000
 HEADER = """\
 | Case | Tool | Seconds | Its time / ours | Peak MB | Scores |
@@ -76,11 +77,11 @@ class Bench:
         vectors, scores = w2vcli.load(model), []
         if self.related:
             scores.append(neighbour_score(vectors, self.related))
-        for test in map(read_questions, self.tests):
-            if isinstance(test, Analogies):
-                scores.append(100 * (vectors.evaluate(test.path, ANALOGY_CUT)["3cosadd"] or 0))
+        for test in self.tests:
+            if "3cosadd" in (analogies := vectors.evaluate(test, ANALOGY_CUT)):
+                scores.append(100 * (analogies["3cosadd"] or 0))
             else:
-                scores.append(vectors.evaluate(test.path)["spearman"] or 0)
+                scores.append(vectors.evaluate(test)["spearman"] or 0)
         return scores
 
     def variant(self, name: str) -> Path:

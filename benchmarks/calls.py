@@ -1,17 +1,16 @@
-"""`python calls.py MODEL GENSIM_MODEL` prints what one call in a loop takes, here and in gensim."""
+"""`python calls.py TOOL MODEL` prints the microseconds of each call in a loop, as JSON.
+
+TOOL is w2vcli or gensim, and the Python must be one that has it.
+"""
 
 import itertools
+import json
 import random
 import sys
 import time
 from collections.abc import Callable
 
-import numpy as np
-from gensim.models import KeyedVectors
-
-import w2vcli
-
-SECONDS, TURNS = 0.04, 5  # the least for one loop, and how often the two tools take turns
+SECONDS = 0.1  # the least for one loop
 
 
 def microseconds(call: Callable[[str], object], words: list[str]) -> float:
@@ -24,23 +23,31 @@ def microseconds(call: Callable[[str], object], words: list[str]) -> float:
     return 1e6 * seconds / calls
 
 
-def main(ours: w2vcli.Vectors, theirs: KeyedVectors) -> None:
-    words = random.Random(0).choices(ours.words, k=1000)
-    ours[words]  # builds the index of the words, as gensim's loading does
+def main(tool: str, model: str) -> None:
+    if tool == "gensim":
+        from gensim.models import KeyedVectors
+
+        vectors = KeyedVectors.load(model, mmap="r")
+        known, similar, embed = vectors.index_to_key, vectors.most_similar, vectors.get_mean_vector
+    else:
+        import w2vcli
+
+        vectors = w2vcli.load(model)
+        known, similar, embed = vectors.words, vectors.similar, lambda text: vectors.embed([text])
+    words = random.Random(0).choices(known, k=1000)
+    vectors[words]  # builds our index of the words, as gensim's loading does
     first, some = words[0], words[:20]
-    for name, calls in {
-        "v[word]": (lambda w: ours[w], lambda w: theirs[w]),
-        "v[20 words]": (lambda w: ours[some], lambda w: theirs[some]),
-        "known in v": (lambda w: w in ours, lambda w: w in theirs),
-        "unknown in v": (lambda w: "zqxj" in ours, lambda w: "zqxj" in theirs),
-        "similarity": (lambda w: ours.similarity(first, w), lambda w: theirs.similarity(first, w)),
-        "similar": (ours.similar, theirs.most_similar),
-        "embed, 20 words": (lambda w: ours.embed([some]), lambda w: theirs.get_mean_vector(some)),
-    }.items():
-        turns = [[microseconds(call, words) for call in calls] for _ in range(TURNS)]
-        our_time, their_time = np.median(turns, axis=0)
-        print(f"{name} {our_time:,.1f} µs, gensim {their_time:,.1f}")
+    calls = {
+        "v[word]": lambda word: vectors[word],
+        "v[20 words]": lambda _: vectors[some],
+        "known in v": lambda word: word in vectors,
+        "unknown in v": lambda _: "zqxj" in vectors,
+        "similarity": lambda word: vectors.similarity(first, word),
+        "similar": similar,
+        "embed, 20 words": lambda _: embed(some),
+    }
+    print(json.dumps({name: microseconds(call, words) for name, call in calls.items()}))
 
 
 if __name__ == "__main__":
-    main(w2vcli.load(sys.argv[1]), KeyedVectors.load(sys.argv[2], mmap="r"))
+    main(*sys.argv[1:])

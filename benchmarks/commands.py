@@ -1,6 +1,7 @@
 """The commands and Python calls that use a finished model."""
 
 import itertools
+import json
 import shutil
 import sys
 from collections import Counter
@@ -12,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 import w2vcli
-from benchmarks.bench import GENSIM, W2VCLI, Bench
+from benchmarks.bench import ANALOGY_CUT, GENSIM, GENSIM_PYTHON, W2VCLI, Bench
 from benchmarks.measure import Cost, measure
-from w2vcli.vectors.questions import Analogies, read_questions
 
 SEARCHES, CALLS = Path(__file__).with_name("searches.py"), Path(__file__).with_name("calls.py")
 QUERIES, PAIRS = 10_000, 100_000
+TURNS = 3  # of each tool at the calls in a loop
 TIMED_IN_GENSIM = 100  # of the queries
 TIMED_OF_ALL = 2048  # words, where finding every word's neighbours would take hours
 
@@ -119,8 +120,15 @@ def _guess(bench: Bench, name: str, model: Subject) -> None:
 
 
 def _calls(bench: Bench, name: str, model: Subject) -> None:
-    cost = measure([sys.executable, CALLS, model.ours, model.theirs])
-    bench.report(name, "both", cost, note="; ".join(cost.output.splitlines()))
+    ours = [sys.executable, CALLS, "w2vcli", model.ours]
+    theirs = [GENSIM_PYTHON, CALLS, "gensim", model.theirs]
+    turns = [[measure(ours), measure(theirs)] for _ in range(TURNS)]
+    notes = []
+    for call in json.loads(turns[0][0].output):
+        times = [[json.loads(cost.output)[call] for cost in turn] for turn in turns]
+        our_time, their_time = np.median(times, axis=0)
+        notes.append(f"{call} {our_time:,.1f} µs, gensim {their_time:,.1f}")
+    bench.report(name, "both", turns[0][0], note="; ".join(notes))
 
 
 def _similar_all(bench: Bench, name: str, model: Subject) -> None:
@@ -180,7 +188,8 @@ def _files(bench: Bench) -> dict[str, Path]:
 
 
 def _evaluate(bench: Bench, name: str, model: Subject) -> None:
-    analogies = [path for path in bench.tests if isinstance(read_questions(path), Analogies)]
+    vectors = w2vcli.load(model.ours)
+    analogies = [path for path in bench.tests if "3cosadd" in vectors.evaluate(path, ANALOGY_CUT)]
     for path in analogies[:1]:
         bench.time_both(name, ["evaluate", model.ours, path], ["evaluate", model.theirs, path])
 

@@ -1,5 +1,6 @@
 """`python searches.py NAME MODEL COUNT` prints the seconds that the first COUNT words take."""
 
+import itertools
 import sys
 import time
 
@@ -11,7 +12,7 @@ QUERIES_AT_ONCE, ROWS_AT_ONCE = 2048, 2048
 
 
 def neighbours(vectors: w2vcli.Vectors, words: list[str]) -> None:
-    vectors.search(list(map(vectors.query, words)))
+    list(itertools.islice(vectors.similar_all(), len(words)))
 
 
 def products(vectors: w2vcli.Vectors, words: list[str]) -> None:

@@ -76,8 +76,8 @@ def run(bench: Bench) -> None:
 
 
 def fill_compile_cache(bench: Bench) -> None:
-    """Each kind of step has a kernel of its own, and so has CBOW with a large output matrix."""
-    kinds = ["--model=skipgram", "--model=cbow", "--dim=4000"]
+    """Each kind of step has a kernel of its own."""
+    kinds = ["--model=skipgram", "--model=cbow"]
     for kind, preset in itertools.product(kinds, ["classic", "cbow"]):
         _train(bench, "1 MB", f"--config={preset}", kind, "--epochs=1", "--vectors=sum")
     _train(bench, "1 MB", "--loss=softmax", "--max-vocab=100", "--epochs=1", "--phrases")

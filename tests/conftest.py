@@ -10,12 +10,18 @@ from helpers import planted_text, write
 from hypothesis import settings
 
 import w2vcli
-from w2vcli.engine import halving
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 # A shell's background job ignores Ctrl-C, and so would the commands that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "large_library: run by `make test-recipes`, which installs it"
+    )
+    config.option.markexpr = config.option.markexpr or "not large_library"
 
 
 @pytest.fixture(autouse=True)
@@ -58,11 +64,3 @@ def gensim(pytestconfig):
 
 def _as_lists(value):
     return [value.words, value.matrix] if isinstance(value, w2vcli.Vectors) else value.tolist()
-
-
-@pytest.fixture
-def float16(monkeypatch):
-    """Even the smallest output matrix is trained as float16."""
-    if not halving.CONVERTS_FLOAT16:
-        pytest.skip("this processor cannot convert float16")
-    monkeypatch.setattr(halving, "WORTH_HALVING", 0)

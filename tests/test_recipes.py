@@ -10,7 +10,7 @@ from helpers import snapshot, write
 
 import w2vcli
 
-PAGE = (Path(__file__).parent.parent / "docs/python.md").read_text()
+PAGE = (Path(__file__).parent.parent / "docs/python.md").read_text("utf-8")
 
 
 def code_under(heading):
@@ -35,9 +35,9 @@ def test_the_opening_example():
     assert np.array_equal(w2vcli.load("vectors.bin").matrix, trained.matrix)
 
 
+@pytest.mark.large_library
 @pytest.mark.filterwarnings("error:The given NumPy array is not writable")
 def test_pytorch():
-    pytest.importorskip("torch")
     before = snapshot("model")
     run_code_under("PyTorch")
     tuned, original = w2vcli.load("tuned.bin"), w2vcli.load("model")
@@ -53,8 +53,8 @@ def test_scikit_learn():
     ]
 
 
+@pytest.mark.large_library
 def test_spacy():
-    pytest.importorskip("spacy")
     names = run_code_under("spaCy")
     assert names["score"] == pytest.approx(names["vectors"].similarity("paris", "rome"), abs=1e-6)
 
