@@ -88,7 +88,7 @@ def test_an_error_in_the_callers_generator_stays_theirs():
 def test_gensims_keywords_are_translated():
     with pytest.raises(SettingsError) as error:
         w2vcli.train(sentences=LINES, vector_size=50, sg=1, workers=4, min_alpha=0.1, window=5)
-    for advice in ("dim=50", "model='skipgram'", "threads=4", "leave out min_alpha"):
+    for advice in ("dim=50", "model='skipgram'", "threads=4", "for min_alpha, pass nothing"):
         assert advice in str(error.value)
 
 

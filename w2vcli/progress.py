@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import sys
 from typing import Any
 
 log = logging.getLogger(__name__)
@@ -22,9 +23,11 @@ class Progress:
 
 
 class ShownProgress(Progress):
-    """A logged line for each epoch, and if `bar` is true a bar, on a terminal or in a notebook."""
+    """A logged line for each epoch, and a bar. By default, only a terminal gets the bar."""
 
-    def __init__(self, bar: bool) -> None:
+    def __init__(self, bar: bool | None = None) -> None:
+        if bar is None:
+            bar = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
         self._wants_bar = bar
         self._bar: Any = None
         self._shown = contextlib.ExitStack()

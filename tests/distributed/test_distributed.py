@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from corpus.reference import plain_lines
-from helpers import COMMAND, group_purity, listing, planted_text, snapshot, write
+from helpers import COMMAND, group_purity, listing, planted_text, run, snapshot, write
 
 import w2vcli
 from w2vcli.config import Settings
@@ -109,6 +110,13 @@ def test_an_error_on_any_rank_ends_the_job():
     assert "Error on rank 1: the part from byte" in done.stderr and "--encoding" in done.stderr
     assert "--distributed" not in done.stderr
     assert not Path("m").exists()
+
+
+def test_a_plain_run_imports_nothing_of_mpi(planted):
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imported = run("train", planted, "-o", "m", "--epochs=1", env=environment).stderr
+    assert "w2vcli.training.run" in imported
+    assert "w2vcli.distributed" not in imported and "mpi4py" not in imported
 
 
 def test_several_ranks_need_the_flag(planted):

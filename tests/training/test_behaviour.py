@@ -11,14 +11,13 @@ from numpy.testing import assert_allclose
 from threadpoolctl import ThreadpoolController
 
 import w2vcli
-from w2vcli.config import Job, Settings
-from w2vcli.distributed.launch import launch
+from w2vcli.api import run_job
+from w2vcli.config import Job
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
-from w2vcli.training import defaults, health
+from w2vcli.training import defaults
 from w2vcli.vectors.predict import predict
-from w2vcli.word2vec.train import make_loss
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
 LOSSES = pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
@@ -199,14 +198,9 @@ def test_a_run_that_learned_nothing_is_an_error(planted, loss, setting, advice):
     assert listing() == []
 
 
-def test_a_low_rate_that_we_chose_is_not_blamed_on_the_user():
-    history, counts = [{"predictions": 10**6, "loss": 4.2}], np.arange(1, 100)
-    settings = Settings().with_defaults(lr=1e-4, sample=0)
-    health.check_learned(history, make_loss("negative", counts), counts, settings)
-    with pytest.raises(W2VError, match="raise --lr"):
-        health.check_learned(
-            history, make_loss("negative", counts), counts, settings.updated({"lr": 1e-4})
-        )
+def test_a_low_rate_that_we_chose_is_not_blamed_on_the_user(planted, monkeypatch):
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(lr=1e-8))
+    assert len(w2vcli.train(planted, epochs=2)) == 100
 
 
 def test_overlapping_runs_give_blas_its_threads_back(planted):
@@ -226,7 +220,7 @@ def test_overlapping_runs_give_blas_its_threads_back(planted):
     before = blas.num_threads
     with ThreadPoolExecutor(2) as pool:
         job = Job.create(planted, epochs=1)
-        runs = [pool.submit(launch, job, Waiting(event)) for event in (None, first_done)]
+        runs = [pool.submit(run_job, job, Waiting(event)) for event in (None, first_done)]
         runs[0].result()
         first_done.set()
         runs[1].result()

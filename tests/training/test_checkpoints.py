@@ -11,8 +11,8 @@ import pytest
 from helpers import COMMAND, FIXTURES, group_purity, listing, planted_text, run, snapshot, write
 
 import w2vcli
+from w2vcli.api import run_job
 from w2vcli.config import Job
-from w2vcli.distributed.launch import launch
 from w2vcli.engine.fast import FastEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
@@ -32,7 +32,7 @@ def interrupt(corpus, output, rounds=7, **settings):
                 signal.raise_signal(signal.SIGTERM)
 
     with pytest.raises(Interrupted):
-        launch(Job.create(corpus, output, **settings), Impatient())
+        run_job(Job.create(corpus, output, **settings), Impatient())
 
 
 @pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -50,13 +50,6 @@ def test_a_resumed_run_equals_one_left_alone(planted, model, loss, caplog):
     assert listing() == ["alone", "m"]
 
 
-def test_float16_rows_survive_checkpoints_and_threads(planted, float16, caplog):
-    test_a_resumed_run_equals_one_left_alone(planted, "cbow", "negative", caplog)
-    outputs = open_model(Path("m")).trained["output"]
-    assert outputs.dtype == np.float32 and np.array_equal(outputs, outputs.astype(np.float16))
-    assert group_purity(w2vcli.train(planted, "m", epochs=10, threads=3, checkpoint_every=0)) == 1
-
-
 def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monkeypatch):
     alone = w2vcli.train(planted, dim=8)
     interrupt(planted, "m", 9, dim=8)
@@ -65,12 +58,36 @@ def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monk
     assert np.array_equal(w2vcli.train(planted, "m", dim=8, resume=True).matrix, alone.matrix)
 
 
-@pytest.mark.parametrize("then", [{"dim": 8, "window": 3}, {"dim": 9}])
-def test_another_run_takes_no_settings_from_a_checkpoint(planted, monkeypatch, then):
-    interrupt(planted, "m", 9, **then)
-    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(0.1, epochs=1))
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"dim": 8, "window": 3, "model": "skipgram", "vectors": "input"},
+        {"min_count": 200, "tokenizer": "words", "boundary": "file"},
+        {"config": "items", "epochs": 3},
+    ],
+    ids=str,
+)
+def test_the_checkpoint_supplies_what_is_not_typed_again(planted, typed):
+    alone = w2vcli.train(planted, **typed)
+    interrupt(planted, "m", 3, **typed)
+    interrupt(planted, "m", 3, resume=True)
+    assert np.array_equal(w2vcli.train(planted, "m", resume=True).matrix, alone.matrix)
+    assert listing() == ["m"]
+
+
+@pytest.mark.parametrize("other", ["settings", "text"])
+def test_another_run_takes_no_settings_from_a_checkpoint(planted, other):
+    corpus = planted if other == "settings" else write("c.txt", planted_text(seed=1))
+    interrupt(corpus, "m", 9, dim=9 if other == "settings" else 8, window=3)
     vectors = w2vcli.train(planted, "m", dim=8, resume=True)
     assert np.array_equal(vectors.matrix, w2vcli.train(planted, dim=8).matrix)
+
+
+def test_another_text_is_not_read_as_the_checkpoints_was(planted):
+    interrupt(write("c.txt", planted_text(seed=1)), "m", 2, max_vocab=50)
+    with pytest.raises(W2VError, match="run this again"):
+        w2vcli.train(planted, "m", resume=True)
+    assert len(w2vcli.train(planted, "m", resume=True, epochs=1)) == 100
 
 
 def test_resuming_with_another_thread_count(planted, caplog):
@@ -148,7 +165,7 @@ def test_a_late_signal_is_raised_once_the_model_is_saved(planted, when, monkeypa
     if when == "saving":
         monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt, match="only after m was saved"):
-        launch(Job.create(planted, "m", epochs=2), Late())
+        run_job(Job.create(planted, "m", epochs=2), Late())
     assert listing() == ["m"] and len(w2vcli.load("m")) == 100
 
 

@@ -8,19 +8,21 @@ import pytest
 from w2vcli.config import Job, Settings
 from w2vcli.engine.contexts import ContextSize
 from w2vcli.errors import SettingsError
-from w2vcli.training.resolving import Circumstances, resolve
+from w2vcli.store.tokenization import Tokenization
+from w2vcli.training.settings import Stored, reading_settings, training_settings
 from w2vcli.word2vec.windows import Reach, windows
 
 
 def corpus(tokens=17e6, words=68_000, line=1000):
     zipf = 1 / np.arange(1, words + 1)
     counts = np.ceil(tokens * zipf / zipf.sum()).astype(np.int64)
-    return SimpleNamespace(counts=counts, line_lengths=np.bincount(np.ravel(line)))
+    as_read = {"tokenization": Tokenization("words"), "boundary": "line"}
+    return SimpleNamespace(counts=counts, line_lengths=np.bincount(np.ravel(line)), **as_read)
 
 
 def chosen(text=None, config=None, **flags):
-    asked = Job.create("text", config=config, **flags).settings
-    return resolve(asked, Circumstances(cores=8, corpus=text or corpus()))
+    job = Job.create("text", config=config, **flags)
+    return training_settings(job, Stored(), reading_settings(job, cores=8), text or corpus())
 
 
 @pytest.mark.parametrize("context", ["both", "left"])
@@ -84,9 +86,10 @@ def test_what_is_given_stays():
     [
         ({"loss": "softmax", "weight_decay": 0.1}, "pass --weight-decay 0"),
         ({"loss": "softmax", "rare_boost": 1, "positions": True}, "--no-positions --rare-boost 0"),
+        ({"loss": "softmax", "distributed": True}, "needs --loss negative"),
         ({"loss": "hierarchical", "vectors": "joint"}, "use --vectors input"),
     ],
 )
 def test_settings_at_odds_are_refused_before_reading(flags, advice):
     with pytest.raises(SettingsError, match=advice):
-        resolve(Settings().updated(flags), Circumstances(cores=1))
+        reading_settings(Job.create("text", **flags))

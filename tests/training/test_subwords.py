@@ -1,9 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from helpers import ENDINGS, INFLECTED_STEMS, call, write
+from helpers import ENDINGS, INFLECTED_STEMS, call, snapshot, write
 
 import w2vcli
-from w2vcli.vectors.spelling.blending import blended
 
 
 @pytest.fixture(autouse=True)
@@ -17,19 +18,23 @@ def corpus():
     write("c.txt", "\n".join(lines))
 
 
-def assert_blended_once(folder):
-    call("export", folder, "-o", "plain.npy", "--vectors", "sum")
-    plain, vectors = np.load("plain.npy"), w2vcli.load(folder)
-    expected = blended(plain, vectors.words, vectors.vocabulary.counts)
-    assert np.allclose(vectors.matrix, expected, atol=1e-5)
-    assert not np.allclose(plain, expected, atol=1e-2)
+def test_subwords_change_only_the_final_vectors_and_init_inherits_them():
+    w2vcli.train("c.txt", "plain", dim=16, epochs=5)
+    w2vcli.train("c.txt", "m", dim=16, epochs=5, subwords=True)
+    for name in ("plain", "m"):
+        w2vcli.train("c.txt", f"more-{name}", init=name, epochs=1)
+    for plain, blended in (("plain", "m"), ("more-plain", "more-m")):
+        assert snapshot(plain)["input.npy"] == snapshot(blended)["input.npy"]
+        assert snapshot(plain)["vectors.npy"] != snapshot(blended)["vectors.npy"]
 
 
-def test_subwords_change_only_what_is_published_and_init_inherits_them():
-    call("train", "c.txt", "-o", "m", "--subwords", "--dim=16", "--epochs=5", "--vectors=sum")
-    assert_blended_once("m")
-    call("train", "c.txt", "-o", "more", "--init", "m", "--epochs=1")
-    assert_blended_once("more")
+def test_a_word_seen_once_in_strange_company_moves_towards_its_stem():
+    text = Path("c.txt").read_text().replace("jumped", "jumps") + "\nbolt jumped bolts"
+    plain, blended = (
+        w2vcli.train(sentences=text.splitlines(), min_count=1, dim=16, epochs=5, subwords=subwords)
+        for subwords in (False, True)
+    )
+    assert blended.similarity("jumped", "jump") > plain.similarity("jumped", "jump") + 0.2
 
 
 @pytest.mark.parametrize("flag", ["--items", "--config=items", "--format=lists"])

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from w2vcli.cli.bars import ShownProgress
 from w2vcli.cli.options import JobCommand, job_options, required_output
 from w2vcli.cli.output import print_json
 from w2vcli.config import Job
+from w2vcli.progress import ShownProgress
 
 
 @click.command("build-vocab", cls=JobCommand)
@@ -23,10 +23,12 @@ def command(as_json: bool, **arguments: Any) -> None:
     """
     job = Job.create(**arguments)
     # One file serves both commands. If it names a vocabulary, its output is the model.
-    output = arguments["output"] or job.settings.vocab or required_output(job)
-    from w2vcli.corpus.build_vocab import build_vocabulary
+    output = arguments["output"] or job.given.get("vocab") or required_output(job)
+    job = dataclasses.replace(job, given=job.given | {"vocab": None})
+    from w2vcli.corpus.reader import build_vocabulary
+    from w2vcli.training.settings import reading_settings
 
     with ShownProgress() as progress:
-        statistics = build_vocabulary(job, output, progress)
+        statistics = build_vocabulary(job, reading_settings(job), output, progress)
     if as_json:
         print_json(dataclasses.asdict(statistics))

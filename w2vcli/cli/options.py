@@ -10,19 +10,19 @@ from w2vcli.cli.arguments import PATH, json_option, quiet_option
 from w2vcli.config import OPTIONS, Job, ReadingSettings, Settings, preset_names
 from w2vcli.errors import SettingsError
 
-
-def default_text(name: str) -> str:
-    default = getattr(Settings(), name)
-    return "automatic" if OPTIONS[name].automatic else str(default or "")
+_METAVARS = {"integer range": "N", "float range": "X", "path": "PATH"}
+_GROUPS = _EVERYDAY, _READING, _MODEL, _RUN = ("Everyday", "Reading", "The model", "The run")
 
 
 def _flag(name: str) -> Any:
+    """It passes on what was typed, or None. The job converts that, as it does a file's values."""
     option, flag = OPTIONS[name], name.replace("_", "-")
-    text = option.help + (f"  [default: {default}]" if (default := default_text(name)) else "")
-    if option.kind is bool:
+    default = "automatic" if option.automatic else getattr(Settings, name)
+    text = f"{option.help}  [default: {default}]" if default else option.help
+    if option.type is click.BOOL:
         return click.option(f"--{flag}/--no-{flag}", default=None, help=text)
-    metavar = "|".join(option.choices) or {int: "N", float: "X", Path: "PATH"}.get(option.kind)
-    return click.option(f"--{flag}", metavar=metavar, help=text)  # the setting checks its own value
+    choices = "|".join(getattr(option.type, "choices", ()))
+    return click.option(f"--{flag}", metavar=choices or _METAVARS.get(option.type.name), help=text)
 
 
 class JobCommand(click.Command):
@@ -39,21 +39,19 @@ class JobCommand(click.Command):
                     formatter.write_dl(records)
 
 
-_GROUPS = _EVERYDAY, _READING, _MODEL, _RUN = ("Everyday", "Reading", "The model", "The run")
-
-
 def _group_of(name: str) -> str:
     option = OPTIONS.get(name)
     if name in ("output", "config", "help") or (option and option.everyday):
         return _EVERYDAY
     if not option or name == "threads":
         return _RUN
-    if name == "vocab" or hasattr(ReadingSettings, name):
+    if name in ReadingSettings.options():
         return _READING
-    return _MODEL if option.inherited or option.in_checkpoint else _RUN
+    return _MODEL if option.inherited or option.binds_checkpoint else _RUN
 
 
 def job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
+    names = [name for name in ReadingSettings.options() if name != "vocab"]
     decorators = [
         click.argument("corpus", nargs=-1, type=PATH),
         click.option("-o", "--output", type=PATH, help=output_help),
@@ -62,7 +60,7 @@ def job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
             metavar="FILE",
             help=f"A YAML file, or a preset: {', '.join(preset_names())}.",
         ),
-        *(_flag(name) for name in OPTIONS if hasattr(ReadingSettings, name) or not reading_only),
+        *(_flag(name) for name in (names if reading_only else OPTIONS)),
         json_option,
         quiet_option,
     ]

@@ -1,17 +1,16 @@
 import logging
 import shlex
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from w2vcli.cli.arguments import PATH
-from w2vcli.cli.bars import ShownProgress
 from w2vcli.cli.options import JobCommand, job_options, required_output
 from w2vcli.cli.output import print_json
 from w2vcli.config import Job
 from w2vcli.errors import Interrupted
+from w2vcli.progress import ShownProgress
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--eval", "eval_files", type=PATH, multiple=True, help="Score on this file after each epoch."
 )
-def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> None:
+def command(as_json: bool, **arguments: Any) -> None:
     """Train word vectors.
 
     CORPUS is any number of files (text, CSV, TSV, Parquet, JSON Lines), archives, folders, or -
@@ -36,15 +35,15 @@ def command(eval_files: tuple[Path, ...], as_json: bool, **arguments: Any) -> No
     """
     job = Job.create(**arguments)
     output = required_output(job)
-    from w2vcli.distributed.launch import launch
+    from w2vcli.api import run_job  # late, so that --help does not wait for NumPy
 
     try:
         with ShownProgress() as progress:
-            model = launch(job, progress, eval_files)
+            model = run_job(job, progress)
     except Interrupted as stop:
         log.warning("%s", stop)
         if stop.can_resume:
-            again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.settings.resume)]
+            again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.given.get("resume"))]
             log.warning("to go on, run: %s", shlex.join(again))
         sys.exit(128 + stop.signal_number)
     if not model:  # another rank has it

@@ -1,29 +1,29 @@
-"""A job: flags, a YAML file or a preset, put together."""
+"""A job is what the user asked for: flags, and a YAML file or a preset."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from w2vcli.config.option import Option, refuse_unknown
+from w2vcli.config.option import as_path, refuse_unknown
 from w2vcli.config.settings import OPTIONS, Settings
 from w2vcli.errors import SettingsError
 
 PRESETS = Path(__file__).parents[1] / "configs"
 MAX_CONFIG_BYTES = 500_000  # room to name 10,000 files
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
 class Job:
-    """What to read, where to write, and how."""
-
     corpus: tuple[Path, ...]
+    sentences: Iterable[Any] | None  # texts from Python, in place of the corpus
     output: Path | None
-    settings: Settings
-    config: Path | None = None
-    sentences: Iterable[Any] | None = None  # texts from Python, in place of the corpus
+    eval_files: tuple[Path, ...]
+    config: Path | None
+    flags: dict[str, Any]  # the settings from flags or keywords, converted
+    given: dict[str, Any]  # those, and the others that `config` sets
 
     @classmethod
     def create(
@@ -32,38 +32,46 @@ class Job:
         output: StrPath | None = None,
         config: StrPath | None = None,
         sentences: Iterable[Any] | None = None,
+        eval_files: StrPath | Iterable[StrPath] = (),
         **flags: Any,
     ) -> Job:
-        """Flags beat the configuration file, and the file beats the defaults."""
         path = _find_config(config) if config else None
-        values = _read_config(path) if path else {}
-        named_corpus, named_output = values.pop("corpus", ()), values.pop("output", None)
-        given = _as_paths(corpus)
-        if given and sentences is not None:
+        in_file = _read_config(path) if path else {}
+        file_corpus, file_output = in_file.pop("corpus", ()), in_file.pop("output", None)
+        paths = _as_paths("corpus", corpus)
+        if paths and sentences is not None:
             raise SettingsError("pass either corpus or sentences, and not both")
-        if not (given or named_corpus) and sentences is None:
+        if sentences is None and not (paths := paths or tuple(file_corpus)):
             raise SettingsError("no corpus: name a text file, a folder, or - for standard input")
         refuse_unknown(flags, OPTIONS)
-        flags = {name: value for name, value in flags.items() if value is not None}
-        settings = Settings().updated(values | flags)
-        if path and path.parent == PRESETS:
-            settings = replace(
-                settings, preset=path.stem, from_preset=frozenset(values.keys() - flags.keys())
-            )
-        parts = tuple(given or named_corpus) if sentences is None else ()
-        output = Path(output) if output else named_output
-        return cls(parts, output, settings.with_implications(), path, sentences)
+        flags = {k: OPTIONS[k].convert(k, v) for k, v in flags.items() if v is not None}
+        output = Path(output) if output else file_output
+        eval_files = _as_paths("eval", eval_files)
+        return cls(paths, sentences, output, eval_files, path, flags, in_file | flags)
+
+    @property
+    def preset(self) -> str:
+        """Its name, if `config` is one."""
+        return self.config.stem if self.config and self.config.parent == PRESETS else ""
+
+    @property
+    def settings(self) -> Settings:  # STUB
+        is_items = self.given.get("format") == "lists" or self.given.get("group_by")
+        settings = Settings.of(self.given).with_defaults(items=bool(is_items))
+        if "tokenizer" not in self.given:
+            return settings.with_defaults(tokenizer="whitespace" if settings.items else "words")
+        rules = settings.rules.replace(
+            " lists,", "" if settings.tokenizer == "words" else " lists,"
+        )
+        return settings.with_defaults(rules=rules)
 
 
-def _as_paths(corpus: StrPath | Iterable[StrPath]) -> list[Path]:
-    paths = []
-    for part in [corpus] if isinstance(corpus, str | os.PathLike) else corpus:
-        if not isinstance(part, str | os.PathLike):
-            raise SettingsError(
-                "corpus must be a path or a list of paths: pass token lists as sentences="
-            )
-        paths.append(Path(part))
-    return paths
+def _as_paths(name: str, paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
+    parts = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not all(isinstance(part, str | os.PathLike) for part in parts):
+        advice = ": pass token lists as sentences=" if name == "corpus" else ""
+        raise SettingsError(f"{name} must be a path or a list of paths{advice}")
+    return tuple(map(Path, parts))
 
 
 def preset_names() -> list[str]:
@@ -110,9 +118,8 @@ def _compose(path: Path) -> Any:
     if len(text) > MAX_CONFIG_BYTES:
         raise SettingsError("a configuration is at most 500 KB. If this is a corpus, drop --config")
     loader, depth = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0
-    for event in yaml.parse(
-        text, loader
-    ):  # first without recursion, which deep nesting would break
+    # First without recursion, which deep nesting would break.
+    for event in yaml.parse(text, loader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > 2:
@@ -126,8 +133,8 @@ def _config_value(name: str, node: Any, folder: Path) -> Any:
     items = node.value if name == "corpus" and node.id == "sequence" else [node]
     if any(item.id != "scalar" for item in items):
         raise SettingsError(f"{name} must be a single value")
-    option = OPTIONS.get(name, Option(Path, "corpus or output"))
-    values = [option.convert(name, item.value) for item in items]
-    if option.kind is Path:
-        values = [value if str(value) == "-" else folder / value for value in values]
-    return values if name == "corpus" else values[0]
+    if name in OPTIONS and not OPTIONS[name].is_path:
+        return OPTIONS[name].convert(name, node.value)
+    paths = [as_path(name, item.value) for item in items]
+    paths = [path if str(path) == "-" else folder / path for path in paths]
+    return paths if name == "corpus" else paths[0]

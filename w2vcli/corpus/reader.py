@@ -1,13 +1,15 @@
 """The reader behind both `build-vocab` and `train`: text in, vocabulary and word ids out."""
 
 import logging
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from w2vcli.config import Settings
+from w2vcli.config import Job, ReadingSettings
 from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.phrases.learning import learn_phrases
 from w2vcli.corpus.scanner import Tally, scan
@@ -15,12 +17,15 @@ from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabul
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
-from w2vcli.sources import Source
+from w2vcli.sources import Source, find_sources
 from w2vcli.sources.blocks import read_blocks
 from w2vcli.sources.state import Reading
+from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import Model
-from w2vcli.store.tokenization import Phrase, Tokenization
+from w2vcli.store.names import is_ours
+from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
 from w2vcli.store.vocabulary import Vocabulary, read_word_list
+from w2vcli.system.writing import is_replaceable, writing
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +37,7 @@ class ScannedText:
     tally: Tally
     ids: np.ndarray
     tokenization: Tokenization
-    settings: Settings  # with what reading has decided
+    boundary: str  # that of all the files, or else "auto"
 
     def as_rows(self, token_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Renumber the text in place, so that row i is token_ids[i].
@@ -53,59 +58,90 @@ class Corpus:
     counts: np.ndarray  # of each row
     line_lengths: np.ndarray  # how many lines have each length; the last counts longer ones too
     statistics: Statistics
-    settings: Settings  # with what reading has decided
+    boundary: str  # that of all the files, or else "auto"
 
     @classmethod
     def of(
         cls,
+        scanned: ScannedText,
         chosen: ChosenVocabulary,
-        tokenization: Tokenization,
         ids: np.ndarray,
         line_lengths: np.ndarray,
-        settings: Settings,
+        settings: ReadingSettings,
     ) -> Corpus:
         log.info("%s", chosen.statistics.summary())
         if not line_lengths[2:].any():
-            raise W2VError(_no_windows(chosen.statistics, settings))
-        vocabulary, counts, statistics = chosen.vocabulary, chosen.counts, chosen.statistics
-        return cls(vocabulary, tokenization, ids, counts, line_lengths, statistics, settings)
+            raise W2VError(_no_windows(chosen.statistics, scanned.boundary, settings))
+        words, tokenization, boundary = chosen.vocabulary, scanned.tokenization, scanned.boundary
+        return cls(
+            words, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, boundary
+        )
 
-    def is_whole(self) -> bool:
-        """Whether `ids` is all the text that was counted, and not a share of it."""
-        return bool(len(self.ids) == self.counts.sum() + self.line_lengths.sum())
+    @cached_property
+    def checksums(self) -> dict[str, int | None]:
+        """The text has none where `ids` is only one machine's share of it."""
+        is_whole = len(self.ids) == self.counts.sum() + self.line_lengths.sum()
+        return {
+            "vocabulary": zlib.crc32(self.vocabulary.text),
+            "text": zlib.crc32(self.ids.data) if is_whole else None,
+        }
 
 
 def read_corpus(
     sources: list[Source],
-    settings: Settings,
+    settings: ReadingSettings,
     scratch_folder: Path | None,
     progress: Progress,
     inherited: Model | None = None,
 ) -> Corpus:
     """Read a corpus for training. The words and phrases of an `inherited` model are all kept."""
     scanned = scan_corpus(sources, settings, scratch_folder, progress, inherited)
-    chosen = choose_words(scanned.tally, scanned.settings, inherited)
-    return Corpus.of(
-        chosen, scanned.tokenization, *scanned.as_rows(chosen.token_ids), scanned.settings
-    )
+    chosen = choose_words(scanned, settings, inherited)
+    return Corpus.of(scanned, chosen, *scanned.as_rows(chosen.token_ids), settings)
+
+
+def build_vocabulary(
+    job: Job, settings: ReadingSettings, output: Path, progress: Progress
+) -> Statistics:
+    """Count the corpus, and write the vocabulary with its tokenization."""
+    sources = find_sources(job.corpus, [job.config])
+    companions = [tokenization_path(output)] if is_replaceable(output) else []
+    check_outputs([output, *companions], [job.config, *(source.path for source in sources)])
+    for companion in companions:
+        if companion.exists() and not is_ours(companion):
+            raise W2VError(
+                f"{companion} is another program's file, and the vocabulary's tokenizer would "
+                "replace it: choose another output"
+            )
+    with writing(output) as file:  # opened first, to fail before a long count
+        scratch_folder = output.parent if companions else None
+        scanned = scan_corpus(
+            sources, settings, scratch_folder, progress, keep_ids=settings.phrases
+        )
+        chosen = choose_words(scanned, settings, None)
+        log.info("%s", chosen.statistics.summary())
+        file.write(chosen.vocabulary.text)
+        file.flush()
+        for companion in companions:
+            with writing(companion) as tokenization:
+                tokenization.write(scanned.tokenization.encode())
+    return chosen.statistics
 
 
 def scan_corpus(
     sources: list[Source],
-    settings: Settings,
+    settings: ReadingSettings,
     scratch_folder: Path | None,
     progress: Progress,
     inherited: Model | None = None,
     keep_ids: bool = True,
 ) -> ScannedText:
-    """Tokenize and count the text. A stored vocabulary or model keeps its rules and phrases."""
+    """Tokenize and count the text. A stored vocabulary or model keeps its phrases."""
     rounds: list[Sequence[Phrase]] = []
     if inherited and (old := inherited.tokenization()):
-        settings = _adopt(old, inherited.path, settings)
         rounds += old.rounds
     if settings.vocab:
         if fixed := Tokenization.beside(settings.vocab):
-            settings = _adopt(fixed, settings.vocab, settings)
             rounds += [phrases for phrases in fixed.rounds if phrases not in rounds]
         if settings.phrases and not (fixed and fixed.rounds):
             log.warning(
@@ -121,44 +157,31 @@ def scan_corpus(
         ids, learned = learn_phrases(tally, ids, settings, scratch_folder)
         log.info("found %s phrases", f"{sum(map(len, learned)):,}")
         rounds += learned
-    settings = _as_it_was_read(settings, reading)
-    return ScannedText(tally, ids, Tokenization.of(settings)._replace(rounds=rounds), settings)
+    tokenization = Tokenization.of(settings)._replace(rounds=rounds)
+    if settings.tokenizer_is_default and reading.saw_items and not reading.boundaries:
+        # All of it was finished tokens, so queries must keep their case too.
+        tokenization = tokenization._replace(tokenizer="whitespace")
+    boundary = min(reading.boundaries) if len(reading.boundaries) == 1 else settings.boundary
+    return ScannedText(tally, ids, tokenization, boundary)
 
 
-def choose_words(tally: Tally, settings: Settings, inherited: Model | None) -> ChosenVocabulary:
+def choose_words(
+    scanned: ScannedText, settings: ReadingSettings, inherited: Model | None
+) -> ChosenVocabulary:
     fixed = read_word_list(settings.vocab) if settings.vocab else None
-    return choose_vocabulary(tally, settings, fixed, inherited.vocabulary if inherited else None)
+    as_read = replace(settings, tokenizer=scanned.tokenization.tokenizer)
+    return choose_vocabulary(
+        scanned.tally, as_read, fixed, inherited.vocabulary if inherited else None
+    )
 
 
-def _as_it_was_read(settings: Settings, reading: Reading) -> Settings:
-    """The settings with what the files have decided. Given again, they read the same text."""
-    if reading.saw_items and not reading.boundaries:  # so that queries keep their case too
-        settings = settings.with_defaults(tokenizer="whitespace")
-    if len(reading.boundaries) == 1:
-        settings = replace(settings, boundary=min(reading.boundaries))
-    return settings
-
-
-def _adopt(stored: Tokenization, path: Path, settings: Settings) -> Settings:
-    """A vocabulary or model keeps the rules that it was made with."""
-    theirs, ours = stored.as_settings(), Tokenization.of(settings).as_settings()
-    for name, value in theirs.items():
-        if name in settings.given and ours[name] != value:
-            made = f"the {value} tokenizer" if name == "tokenizer" else f"{name} {value!r}"
-            raise W2VError(
-                f"{path} was made with {made}, not with {ours[name]!r}: "
-                f"leave out --{name.replace('_', '-')}, or make it again"
-            )
-    return replace(settings, **theirs, given=settings.given.union(theirs))
-
-
-def _no_windows(statistics: Statistics, settings: Settings) -> str:
+def _no_windows(statistics: Statistics, boundary: str, settings: ReadingSettings) -> str:
     if settings.group_by:
         unit, fix = "session", "Choose a --group-by column whose values recur"
     elif settings.field:
         unit, fix = "record", "If each is one event, make sessions of them with --group-by"
     else:
-        unit = "line" if settings.boundary == "auto" else settings.boundary
+        unit = "line" if boundary == "auto" else boundary
         fix = (
             "If a line is a list such as 12,7,30, pass --format lists; "
             "if the text has one word a line, pass --boundary file"

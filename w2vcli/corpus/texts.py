@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli.config import Settings
+from w2vcli.config import ReadingSettings
 from w2vcli.corpus.phrases.joining import Joiner
 from w2vcli.corpus.scanner import Tally, scan
 from w2vcli.corpus.stream import BREAK, DROPPED
@@ -40,7 +40,7 @@ class TextReader:
     def rows(
         self,
         sources: list[Source],
-        settings: Settings,
+        settings: ReadingSettings,
         progress: Progress | None = None,
         scratch_folder: Path | None = None,
     ) -> Iterator[np.ndarray]:
@@ -52,8 +52,7 @@ class TextReader:
         how = self._tokenization
         if settings.group_by and how.tokenizer == "words":  # the events are texts, not items
             how = how._replace(rules=how.rules - {"lists"})
-        rules = how.as_settings()
-        settings = replace(settings, **rules, given=settings.given.union(rules))
+        settings = replace(settings, **how.as_settings(), tokenizer_is_default=False)
         reading = Reading(settings, progress or Progress(), scratch_folder, one_line_per_text=True)
         blocks = read_blocks(sources, reading)
         held = np.zeros(0, np.int32)  # a text that has not ended, and may end in half a phrase

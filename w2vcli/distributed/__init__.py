@@ -1,4 +1,4 @@
-"""Training across machines with MPI. docs/distributed.md explains how it works.
+"""Training across machines with MPI. Only a run with --distributed imports this package.
 
-Rank 0 leads: it makes an ordinary run, on a computer that stands for all the ranks (ranks.py).
+Rank 0 leads: it makes an ordinary run, on a backend that stands for all the ranks (ranks.py).
 """

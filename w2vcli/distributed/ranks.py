@@ -1,44 +1,39 @@
-"""The leader makes an ordinary run. Whatever that asks of its computer, every rank does."""
+"""The leader makes an ordinary run. Whatever that asks of its backend, every rank does."""
 
 import logging
 import os
 import signal
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from w2vcli.config import Job, Settings
+from w2vcli.config import Job, ReadingSettings, Settings
 from w2vcli.corpus.reader import Corpus
-from w2vcli.distributed.counting import read_share
 from w2vcli.distributed.replica import Replica
+from w2vcli.distributed.shares import read_share
 from w2vcli.distributed.world import World
 from w2vcli.engine.rounds import Engine, Round
-from w2vcli.errors import Interrupted, SettingsError
+from w2vcli.errors import Interrupted
 from w2vcli.progress import Progress
 from w2vcli.sources import Source
-from w2vcli.store.folder import Model
+from w2vcli.store.folder import Model, open_model
 from w2vcli.system.machine import usable_cores
 from w2vcli.system.signals import held_signals
 from w2vcli.system.threads import single_threaded_blas
-from w2vcli.training.computer import Computer
 from w2vcli.training.defaults import useful_threads
-from w2vcli.training.run import train
+from w2vcli.training.run import Backend, train
 from w2vcli.word2vec.loss import Loss
-from w2vcli.word2vec.train import LOSSES
 
 
-def train_together(job: Job, progress: Progress, eval_files: Sequence[Path]) -> Model | None:
-    world = World()
+def train_together(job: Job, progress: Progress, world: World) -> Model | None:
+    """The trained model, which only the leader gets."""
     with world.ending_together():
         if world.rank:
-            _follow(world, job.settings)
+            _follow(world, job)
             return None
-        leader = _Leader(_Rank(world, job.settings, progress))
         try:
-            model = train(job, progress, eval_files, leader)
+            model = train(job, progress, _Leader(_Rank(world, job, progress)))
         except Interrupted as stop:
             world.from_leader(stop)
             raise
@@ -46,10 +41,10 @@ def train_together(job: Job, progress: Progress, eval_files: Sequence[Path]) -> 
         return model
 
 
-def _follow(world: World, asked: Settings) -> None:
+def _follow(world: World, job: Job) -> None:
     """Carry out the leader's orders, until it says that the run has ended or was interrupted."""
     logging.getLogger("w2vcli").setLevel(logging.CRITICAL)  # the leader speaks for all
-    rank = _Rank(world, asked, Progress())
+    rank = _Rank(world, job, Progress())
     with held_signals() as rank.signals, single_threaded_blas():
         while isinstance(message := world.from_leader(None), tuple):
             step, *arguments = message
@@ -64,19 +59,21 @@ class _Rank:
     corpus: Corpus
     replica: Replica
 
-    def __init__(self, world: World, asked: Settings, progress: Progress) -> None:
-        self.world, self._progress = world, progress
+    def __init__(self, world: World, job: Job, progress: Progress) -> None:
+        self.world, self._job, self._progress = world, job, progress
         self.signals: list[int] = []
         share = (os.cpu_count() or 1) // world.ranks_on_this_machine
-        self.own = asked.with_defaults(threads=max(1, min(usable_cores(), share)))
+        self.cores = max(1, min(usable_cores(), share))
 
-    def read(self, sources: list[Source], settings: Settings) -> None:
-        settings = replace(settings, threads=self.own.threads)
-        self.corpus = read_share(sources, settings, self._progress, self.world)
+    # A rank works with the leader's settings, but on its own number of threads.
+    def read(self, sources: list[Source], reading: ReadingSettings) -> None:
+        own = replace(reading, threads=self._job.given.get("threads", self.cores))
+        old_model = open_model(init) if (init := self._job.given.get("init")) else None
+        self.corpus = read_share(sources, own, self._progress, old_model, self.world)
 
     def set_up(self, settings: Settings, loss: Loss) -> None:
-        settings = replace(settings, threads=useful_threads(self.own, self.corpus.counts))
-        self.replica = Replica(self.corpus, settings, loss, self.world)
+        threads = self._job.given.get("threads", useful_threads(self.cores, self.corpus.counts))
+        self.replica = Replica(self.corpus, replace(settings, threads=threads), loss, self.world)
 
     def begin(self) -> None:
         self.replica.begin()
@@ -95,8 +92,8 @@ class _Rank:
         self.replica.flush()
 
 
-class _Leader(Computer):
-    """To the run, all the ranks are one computer, and then one engine."""
+class _Leader(Backend):
+    """To the run, all the ranks are one backend, and then one engine."""
 
     def __init__(self, rank: _Rank) -> None:
         self._rank = rank
@@ -106,12 +103,10 @@ class _Leader(Computer):
         step(self._rank, *arguments)
 
     def cores(self) -> int:
-        return self._rank.own.threads
+        return self._rank.cores
 
-    def read(self, sources: list[Source], settings: Settings, *_: Any) -> Corpus:
-        if LOSSES[settings.loss].scores_every_word:
-            raise SettingsError("--distributed needs --loss negative or --loss hierarchical")
-        self._order(_Rank.read, sources, settings)
+    def read_corpus(self, sources: list[Source], reading: ReadingSettings, *_: Any) -> Corpus:
+        self._order(_Rank.read, sources, reading)
         return self._rank.corpus
 
     def engine(self, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:

@@ -1,25 +1,66 @@
-"""Dividing a corpus among ranks, so that each reads only its part."""
+"""Reading a corpus together: each rank reads only its share, and all have one vocabulary."""
 
 import codecs
 import contextlib
 import re
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from w2vcli.config import Settings
-from w2vcli.errors import W2VError
+from w2vcli.config import ReadingSettings
+from w2vcli.corpus.reader import Corpus, choose_words, scan_corpus
+from w2vcli.corpus.scanner import Tally
+from w2vcli.errors import SettingsError, W2VError
+from w2vcli.progress import Progress
 from w2vcli.sources import Source
 from w2vcli.sources.files import HEAD_BYTES, Document, with_progress
 from w2vcli.sources.formats import format_of
 from w2vcli.sources.json_lines import is_one_list
 from w2vcli.sources.plain import boundary_of
 from w2vcli.sources.state import Piece, Reading
+from w2vcli.store.folder import Model
+from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.reading import archive_errors
+
+if TYPE_CHECKING:
+    from w2vcli.distributed.world import World  # which starts MPI
 
 _SEARCH_BYTES = 2**22  # for a boundary; past that, a cut between two words loses a few windows
 _COMPRESSION = 3  # about how much more text an archive holds than its size
 _BOUNDARY = {"line": rb"[\r\n]", "paragraph": rb"\n[ \t\r]*\n|\r[ \t]*\r", "file": rb"(?!)"}
+
+
+def read_share(
+    sources: list[Source],
+    settings: ReadingSettings,
+    progress: Progress,
+    inherited: Model | None,
+    world: World,
+) -> Corpus:
+    if settings.phrases and not settings.vocab:
+        raise SettingsError(
+            "ranks cannot learn phrases together: run build-vocab --phrases, and pass --vocab"
+        )
+    share = share_of(sources, settings, world.rank, world.size)
+    scanned = scan_corpus(share, settings, None, progress, inherited)
+    # The boundary that this rank's files were given may not be that of the others' files.
+    whole = replace(scanned, tally=_pooled(scanned.tally, world), boundary=settings.boundary)
+    chosen = world.from_leader(None if world.rank else choose_words(whole, settings, inherited))
+    words = Vocabulary(chosen.vocabulary.text).words  # a copy, as it would keep these strings
+    ids, line_lengths = scanned.as_rows(scanned.tally.ids_of(words))
+    return Corpus.of(whole, chosen, ids, world.total(line_lengths), settings)
+
+
+def _pooled(tally: Tally, world: World) -> Tally:
+    """For the leader, the counts of the whole corpus."""
+    pooled = Tally()
+    own = tally.tokens.lines(), tally.counts[: tally.tokens.size], tally.id_sample
+    for lines, counts, id_sample in world.to_leader(own):
+        ids = pooled.intern(lines)[::2]
+        pooled.counts[ids] += counts
+        pooled.id_sample.update(id_sample)
+    return pooled
 
 
 @dataclass(frozen=True)
@@ -57,7 +98,9 @@ class _Stripe(Source):
             first = (first - piece.data.count(b"\n")) % self.ranks
 
 
-def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -> list[Source]:
+def share_of(
+    sources: list[Source], settings: ReadingSettings, rank: int, ranks: int
+) -> list[Source]:
     """Lay the files end to end, and cut that into equal lengths at the next boundaries.
 
     A table cannot be cut, as a line end may lie inside a cell. So every rank parses a large one,
@@ -93,7 +136,7 @@ def share_of(sources: list[Source], settings: Settings, rank: int, ranks: int) -
     return share
 
 
-def _how_to_cut(source: Source, settings: Settings) -> str | None:
+def _how_to_cut(source: Source, settings: ReadingSettings) -> str | None:
     """At a boundary of plain text, between JSON records, by rows, or (None) not at all."""
     with contextlib.closing(source.documents(Reading(settings))) as documents:
         document = next(documents, None)

@@ -9,11 +9,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from mpi4py import MPI
-from mpi4py.util import pkl5
 
-from w2vcli.errors import Interrupted, W2VError, printable
+from w2vcli.errors import Interrupted, W2VError, missing_extra, printable
 from w2vcli.store.arrays import row_slices
+
+try:
+    from mpi4py import MPI
+    from mpi4py.util import pkl5
+except ImportError:
+    raise missing_extra("mpi") from None
+except RuntimeError:
+    raise W2VError("no MPI library was found: load your cluster's, or pip install mpich") from None
 
 
 class World:
@@ -69,6 +75,6 @@ class World:
         """MPI's own wait spins, which starves any rank that shares the core."""
         began = time.monotonic()
         while not request.Test():
-            os.sched_yield()
+            time.sleep(0)
             if time.monotonic() - began > 1:  # a long wait, as while the leader writes
                 time.sleep(0.001)

@@ -1,1 +1,1 @@
-"""One run: its settings, the loop, checkpoints, a warm start and publishing. See run.py."""
+"""Training. `train` in run.py is a whole run, and calls on the other files in turn."""

@@ -1,7 +1,6 @@
 """The automatic settings, fitted to the model, loss and corpus. docs/training.md has the rules."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +27,7 @@ class Recipe(NamedTuple):
     sample: float = 1e-4
     epochs: float = 5
     decay: float = 0  # for each epoch after the first, as it is repeating a text that overfits it
-    vectors: str = "input"  # what a textbook recipe publishes
+    vectors: str = "input"  # the final vectors of a textbook recipe
 
 
 TEXT = {
@@ -53,98 +52,101 @@ TEXTBOOK = {
 }
 
 
-def with_automatic_values(settings: Settings, corpus: Corpus) -> Settings:
-    counts, key = corpus.counts, (settings.model, settings.loss)
-    smallness = _TUNED_TOKENS / counts.sum()
-    if _suits_the_textbook(settings, int(counts.sum())):
+def automatic_values(chosen: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+    """The `chosen` values, and one that fits them for each automatic setting that they lack."""
+    asked, tokens = Settings(**chosen), int(corpus.counts.sum())
+    key, smallness = (asked.model, asked.loss), _TUNED_TOKENS / tokens
+    if _suits_the_textbook(chosen, tokens):
         recipe = TEXTBOOK[key]
-        settings = _textbook(settings, recipe, smallness)
+        values, sample = _textbook(recipe, smallness) | chosen, recipe.sample
     else:
-        recipe = (ITEMS if settings.items else TEXT)[key]
-        settings = _refined(settings, recipe, smallness)
-        settings = settings.with_defaults(sample=settings.sample * _shortness(settings, corpus))
-    settings = settings.with_defaults(sample=_sample(settings, int(np.count_nonzero(counts))))
-    contexts = ContextSize.of(corpus, settings)
-    settings = settings.with_defaults(lr=_rounded(recipe.lr * _rate_factor(settings, contexts)))
-    if LOSSES[settings.loss].scores_every_word:
-        return _with_safe_batches(settings, counts, contexts)
-    return settings.with_defaults(threads=useful_threads(settings, counts))
+        recipe = (ITEMS if asked.items else TEXT)[key]
+        values = _refined(chosen, recipe, smallness)
+        # A small corpus cannot spare its frequent words.
+        sample = recipe.sample * np.clip(smallness, 0.3, 10) * _shortness(values["window"], corpus)
+    values.setdefault("sample", 0.0 if asked.items else _sample(sample, corpus.counts))
+    contexts = ContextSize.of(corpus, Settings(**values))
+    values.setdefault("lr", _rounded(recipe.lr * _rate_factor(asked.model, contexts)))
+    if LOSSES[asked.loss].scores_every_word:
+        batches = _safe_batches(
+            Settings(**values), chosen.get("batch_size"), corpus.counts, contexts
+        )
+        return values | batches | chosen
+    return values
 
 
-def _suits_the_textbook(settings: Settings, tokens: int) -> bool:
-    if settings.is_refined:  # by the user's choice
+def _suits_the_textbook(chosen: dict[str, Any], tokens: int) -> bool:
+    asked = Settings(**chosen)
+    if asked.is_refined:
         return False
-    turned_off = settings.given.issuperset(REFINEMENTS)
-    is_toy = tokens < _TOY_TEXT and not settings.items
-    return turned_off or is_toy or LOSSES[settings.loss].scores_every_word
+    turned_off = all(name in chosen for name in REFINEMENTS)
+    is_toy = tokens < _TOY_TEXT and not asked.items
+    return turned_off or is_toy or LOSSES[asked.loss].scores_every_word
 
 
-def _textbook(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
-    return settings.with_defaults(
-        window=recipe.window,
-        sample=recipe.sample,
-        epochs=int(np.clip(round(recipe.epochs * smallness**0.35), 3, 500)),
-        vectors=recipe.vectors,
-    )
+def _textbook(recipe: Recipe, smallness: float) -> dict[str, Any]:
+    epochs = int(np.clip(round(recipe.epochs * smallness**0.35), 3, 500))
+    return {"window": recipe.window, "epochs": epochs, "vectors": recipe.vectors}
 
 
-def _refined(settings: Settings, recipe: Recipe, smallness: float) -> Settings:
-    is_text = not settings.items  # items have no order, and their counts say little of their worth
+def _refined(chosen: dict[str, Any], recipe: Recipe, smallness: float) -> dict[str, Any]:
+    asked = Settings(**chosen)
+    is_text = not asked.items  # items have no order, and their counts say little of their worth
     # For items, a sum's cross term is welcome: it finds those that go together.
-    both_vectors = "joint" if is_text and settings.dim <= _WIDEST_JOINT else "sum"
-    epochs = np.clip(recipe.epochs * smallness**0.55, 2, _MOST_EPOCHS)
-    settings = settings.with_defaults(
-        window=recipe.window,
-        # A small corpus cannot spare its frequent words, and must be read more often.
-        sample=recipe.sample * np.clip(smallness, 0.3, 10),
-        epochs=round(epochs),
-        positions=is_text,
-        rare_boost=0.5 * is_text,
-        ns_exponent=0.6 if is_text else 0.75,
-        vectors=both_vectors if LOSSES[settings.loss].rows_are_words else "input",
-    )
-    return settings.with_defaults(
-        fixed_window=settings.positions,  # which do the job of a random radius, and better
-        weight_decay=_rounded(recipe.decay * (min(settings.epochs, _MOST_EPOCHS) - 1)),
-    )
+    both_vectors = "joint" if is_text and asked.dim <= _WIDEST_JOINT else "sum"
+    values = {
+        "window": recipe.window,
+        "epochs": round(np.clip(recipe.epochs * smallness**0.55, 2, _MOST_EPOCHS)),
+        "positions": is_text,
+        "rare_boost": 0.5 * is_text,
+        "ns_exponent": 0.6 if is_text else 0.75,
+        "vectors": both_vectors if LOSSES[asked.loss].rows_are_words else "input",
+    } | chosen
+    # Position weights do the job of a random radius, and better.
+    values.setdefault("fixed_window", values["positions"])
+    repeats = min(values["epochs"], _MOST_EPOCHS) - 1
+    values.setdefault("weight_decay", _rounded(recipe.decay * repeats))
+    return values
 
 
-def _shortness(settings: Settings, corpus: Corpus) -> float:
+def _shortness(window: int, corpus: Corpus) -> float:
     """How many times the window exceeds what the lines hold, up to 10.
 
     In a long line, dropping a word lets the window reach another. In a short one it is only lost.
     """
-    whole = replace(settings, sample=0, fixed_window=True, context="both")
-    return min(10, round(2 * settings.window / ContextSize.of(corpus, whole).mean))
+    whole = Settings(window=window, sample=0, fixed_window=True)
+    return min(10, round(2 * window / ContextSize.of(corpus, whole).mean))
 
 
-def _sample(settings: Settings, words: int) -> float:
-    """A word is frequent only against the others: 100 equally common items should lose nothing."""
-    if words < 250 or settings.items:
+def _sample(usual: float, counts: np.ndarray) -> float:
+    """A word is frequent only against the others: 100 equally common words should lose nothing."""
+    words = int(np.count_nonzero(counts))
+    if words < 250:
         return 0.0
-    return _rounded(max(settings.sample, 5 / words * min(1, 5000 / words) ** 0.5))
+    return _rounded(max(usual, 5 / words * min(1, 5000 / words) ** 0.5))
 
 
-def _rate_factor(settings: Settings, contexts: ContextSize) -> float:
-    if settings.model == "skipgram":  # its step sums the updates of a whole context
+def _rate_factor(model: str, contexts: ContextSize) -> float:
+    if model == "skipgram":  # its step sums the updates of a whole context
         return min(1, 8 / contexts.mean)
     # In CBOW a word takes 1/C of the step, and the mean of few vectors is longer than that of many.
     return min(1, contexts.harmonic_mean / 4)
 
 
-def _with_safe_batches(settings: Settings, counts: np.ndarray, contexts: ContextSize) -> Settings:
+def _safe_batches(
+    settings: Settings, batch_size: int | None, counts: np.ndarray, contexts: ContextSize
+) -> dict[str, Any]:
     """A softmax batch sums its updates, and the commonest word gets the most of them."""
     seen = counts * keep_probabilities(counts, settings.sample)
     summed = contexts.mean if settings.model == "skipgram" else 1
     safe = _USUAL_STEP / (summed * seen.max() / seen.sum())  # rate * batch size
-    batch = np.clip(min(safe / settings.lr, seen.sum() / 200), 1, 256)
-    settings = settings.with_defaults(batch_size=2 ** int(np.log2(batch)))
-    return settings.with_defaults(lr=_rounded(min(settings.lr, safe / settings.batch_size)))
+    largest = np.clip(min(safe / settings.lr, seen.sum() / 200), 1, 256)
+    batch_size = batch_size or 2 ** int(np.log2(largest))
+    return {"batch_size": batch_size, "lr": _rounded(min(settings.lr, safe / batch_size))}
 
 
-def useful_threads(settings: Settings, counts: np.ndarray) -> int:
-    is_small = counts.sum() < SMALL_CORPUS
-    return 1 if is_small and "threads" not in settings.given else settings.threads
+def useful_threads(cores: int, counts: np.ndarray) -> int:
+    return 1 if counts.sum() < SMALL_CORPUS else cores
 
 
 def _rounded(number: float) -> float:

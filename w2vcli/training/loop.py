@@ -1,19 +1,53 @@
-"""The one training loop. It hands out rounds of chunks, and between rounds looks after the run."""
+"""The one training loop. Its unit of work is a chunk of the text, and a round is some chunks."""
 
 import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from w2vcli.engine.rounds import Engine
+from w2vcli.engine.rounds import Engine, Round
 from w2vcli.progress import Progress
-from w2vcli.training.health import check_round
-from w2vcli.training.schedule import Schedule
+from w2vcli.word2vec.train import falling_rate
 
 ROUND_SECONDS = 0.25
+_EXPLODED = 1e3  # healthy parameters stay below 10
+
+
+class Diverged(Exception):
+    """The rate was too high."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Each epoch visits the chunks in a new random order, while the rate falls in a line."""
+
+    chunks: int
+    epochs: int
+    lr: float
+    seed: int
+
+    def round(self, epoch: int, start: int, stop: int) -> Round:
+        """The chunks at places start to stop in this epoch's order."""
+        key, order = _shuffle(self.seed, epoch, self.chunks)
+        epochs_done = epoch + np.arange(start, stop) / self.chunks
+        rates = self.rate(epochs_done).astype(np.float32)
+        shares_left = 1 - epochs_done / self.epochs
+        results = np.zeros(stop - start), np.zeros(stop - start, np.int64)
+        return Round(key, order[start:stop], rates, shares_left, *results, np.zeros(1, np.int64))
+
+    def rate(self, epochs_done: np.ndarray) -> np.ndarray:
+        return falling_rate(self.lr, epochs_done / self.epochs)
+
+
+@lru_cache(maxsize=1)
+def _shuffle(seed: int, epoch: int, chunks: int) -> tuple[np.uint64, np.ndarray]:
+    # Raw bits, because they, unlike NumPy's shuffles, stay the same from release to release.
+    bits = np.random.PCG64([seed, 0, epoch, 1]).random_raw(chunks + 1)
+    return bits[0], np.argsort(bits[1:])
 
 
 @dataclass
@@ -60,6 +94,7 @@ class Loop:
                 yield
         self.engine.flush()
         self.progress.stop()
+        self._check_result()
 
     def _round(self, count: int) -> float:
         cursor, began, before = self.cursor, time.perf_counter(), self._words_done()
@@ -67,7 +102,9 @@ class Loop:
         with np.errstate(all="ignore"):  # an overflow shows in the loss
             self.engine.run(work)
         loss, predictions = float(work.losses.sum()), int(work.predictions.sum())
-        check_round(loss, predictions, self.engine.untrained_loss)
+        # The margin lets a round of very few predictions be unlucky.
+        if not loss <= 4 * self.engine.untrained_loss * (predictions + 100):
+            raise Diverged
         seconds = time.perf_counter() - began
         cursor.done += count
         cursor.loss += loss
@@ -92,6 +129,13 @@ class Loop:
         cursor.history.append(result)
         cursor.done, cursor.loss, cursor.predictions, cursor.seconds = 0, 0.0, 0, 0.0
         self.progress.epoch(result, self.schedule.epochs)
+
+    def _check_result(self) -> None:
+        last, parameters = self.cursor.history[-1], self.engine.parameters.values()
+        if last["predictions"] > 100 and last["loss"] > 1.5 * self.engine.untrained_loss:
+            raise Diverged
+        if not all(-_EXPLODED < p.min() <= p.max() < _EXPLODED for p in parameters):
+            raise Diverged
 
     def _words_done(self) -> int:
         return math.floor(self.cursor.epochs_done * self.tokens)

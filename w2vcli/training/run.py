@@ -1,114 +1,142 @@
-"""A training run from start to finish: read, set up, train, publish."""
+"""A training run from start to finish."""
 
 import contextlib
+import dataclasses
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from w2vcli.config import Job, Settings
+from w2vcli.config import Job, ReadingSettings, Settings
+from w2vcli.corpus.reader import Corpus, read_corpus
+from w2vcli.engine.fast import FastEngine
+from w2vcli.engine.rounds import Engine
+from w2vcli.engine.softmax import SoftmaxEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
-from w2vcli.sources import Sentences, find_sources
+from w2vcli.sources import Sentences, Source, find_sources
+from w2vcli.store.arrays import joined, row_blocks
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model
+from w2vcli.store.publishing import published
+from w2vcli.store.saving import write_model
+from w2vcli.system.machine import usable_cores
 from w2vcli.system.signals import held_signals
 from w2vcli.system.threads import single_threaded_blas
-from w2vcli.training import health
-from w2vcli.training.checkpoint import Checkpoints
-from w2vcli.training.computer import Computer
-from w2vcli.training.loop import Cursor, Loop
-from w2vcli.training.resolving import Circumstances, resolve
-from w2vcli.training.result import Result
-from w2vcli.training.saved_run import Fingerprints, SavedRun
-from w2vcli.training.schedule import Schedule
-from w2vcli.training.warm_start import WarmStart
+from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
+from w2vcli.training.loop import Cursor, Diverged, Loop, Schedule
+from w2vcli.training.settings import Stored, reading_settings, training_settings
 from w2vcli.vectors.coverage import check_coverage
 from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
+from w2vcli.vectors.spelling.blending import blended
 from w2vcli.word2vec import parameters, refinements
+from w2vcli.word2vec.loss import Loss
+from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import make_loss
 
-_RETRIES = 8  # each at a third of the rate
+_RETRIES = 8  # after a divergence, each at a third of the rate
+_CHECKPOINT_COST = 0.01  # at most, of the run's time, unless the user sets the interval
+_STARVED = 0.1  # of the text is left by subsampling; the usual settings leave a third or more
+_STALLED = 1e-3  # as a rate; the recipes' are 0.015 or more
 
 log = logging.getLogger(__name__)
 
 
-def train(job: Job, progress: Progress, eval_files: Sequence[Path], computer: Computer) -> Model:
-    """Train, and publish the model if the job has an output."""
-    asked = job.settings
-    other_inputs = [job.config, asked.vocab, *eval_files]
-    sources = find_sources(job.corpus, [job.output, asked.init, *other_inputs])
-    if job.sentences is not None:
-        sources = [Sentences(job.sentences)]
-    questions = [read_questions(path) for path in eval_files]
-    inputs = [*(source.path for source in sources), *other_inputs]
-    destination = Destination(job.output, inputs, asked.init) if job.output else None
+def train(job: Job, progress: Progress, backend: Backend) -> Model:
+    """A whole run. If the job has an output, the model is saved there."""
+    sources, destination = _files_of(job)
+    questions = [read_questions(path) for path in job.eval_files]
     with destination or contextlib.nullcontext():
-        old_model = open_model(asked.init) if asked.init else None
-        warm_start = WarmStart(old_model) if old_model else None
-        saved = None
-        if destination and destination.checkpoint.exists():
-            saved = SavedRun.read(destination.checkpoint)
-        unfinished = saved if isinstance(saved, SavedRun) else None
-        known = Circumstances(computer.cores(), warm_start, unfinished)
-
+        stored = Stored.open(job, destination.checkpoint if destination else None)
+        reading = reading_settings(job, stored, backend.cores())
         scratch_folder = destination.work if destination else None
-        corpus = computer.read(sources, resolve(asked, known), scratch_folder, progress, old_model)
-        fingerprints = Fingerprints(corpus, warm_start)
-        known = replace(known, corpus=corpus, fingerprints=fingerprints)
-        settings = resolve(corpus.settings, known)
+        old_model = stored.warm_start.model if stored.warm_start else None
+        corpus = backend.read_corpus(sources, reading, scratch_folder, progress, old_model)
+        stored = stored.fitting(job, corpus)
+        settings = training_settings(job, stored, reading, corpus)
         log.info("%s", _describe(settings))
 
-        run = _Run(fingerprints, settings, destination, computer)
-        run.start(saved)
+        run = Run(job, corpus, settings, stored, destination, backend)
+        run.restore_or_start()
         with held_signals() as signals:
-            with single_threaded_blas():
-                run.train(progress, questions, signals)
-            model = run.publish()
+            run.train(progress, questions, signals)
+            model = run.save()
     if signals:  # it came too late to be worth stopping for, but the caller must not carry on
         done = f"{job.output} was saved" if job.output else "training had ended"
         raise Interrupted(f"stopped, but only after {done}", signals[0])
     return model
 
 
-class _Run:
+def choose_engine(corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
+    if loss.scores_every_word:
+        return SoftmaxEngine(corpus, settings)
+    return FastEngine(corpus, settings, loss)
+
+
+class Backend:
+    """Where a run reads its text and takes its steps: here. distributed/ has another."""
+
+    def cores(self) -> int:
+        return usable_cores()
+
+    def read_corpus(self, sources: list[Source], reading: ReadingSettings, *others: Any) -> Corpus:
+        return read_corpus(sources, reading, *others)
+
+    def engine(self, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
+        return choose_engine(corpus, settings, loss)
+
+
+class Run:
+    """The parameters of a model, and how far their training has come."""
+
     def __init__(
         self,
-        fingerprints: Fingerprints,
+        job: Job,
+        corpus: Corpus,
         settings: Settings,
+        stored: Stored,
         destination: Destination | None,
-        computer: Computer,
+        backend: Backend,
     ) -> None:
-        corpus, warm_start = fingerprints.corpus, fingerprints.warm_start
-        self.corpus, self.warm_start = corpus, warm_start
-        self.settings, self.destination = settings, destination
-        tables = warm_start.tables(corpus, settings.loss) if warm_start else {}
+        self.job, self.corpus, self.settings = job, corpus, settings
+        self.stored, self.warm_start, self.destination = stored, stored.warm_start, destination
+        tables = self.warm_start.tables(corpus, settings.loss) if self.warm_start else {}
         self.loss = make_loss(
             settings.loss, corpus.counts, settings.negative, settings.ns_exponent, **tables
         )
-        self.engine = computer.engine(corpus, settings, self.loss)
+        self.engine = backend.engine(corpus, settings, self.loss)
         self.parameters = self.engine.parameters
-        self.cursor = Cursor(self.engine.chunks)
-        self.checkpoints = None
+        self.trained = self.parameters | self.loss.tables()  # all that a model folder keeps
+        self.lr = settings.lr  # lower than the setting only after a divergence
         if destination:
-            destination.expect(self.result.trained)
-            self.checkpoints = Checkpoints(destination, settings, fingerprints, self.parameters)
+            destination.expect(self.trained)
 
-    @property
-    def result(self) -> Result:
-        return Result(self.corpus, self.settings, self.parameters | self.loss.tables())
-
-    def start(self, saved: SavedRun | str | None) -> None:
+    def restore_or_start(self) -> None:
         """Fill in the parameters: from the checkpoint if it fits, or else afresh."""
-        chunks, checkpoints = self.engine.chunks, self.checkpoints
-        if saved and checkpoints and (cursor := checkpoints.restore(saved, chunks)):
-            self.cursor = cursor
-            return
-        self.cursor = Cursor(chunks)
+        resumed, unfit = self.stored.resumed, self.stored.unfit
+        if resumed:
+            try:
+                return self._restore(resumed)
+            except Unfit as reason:
+                unfit = str(reason)
+        if unfit and self.destination:
+            set_aside(self.destination.checkpoint, unfit)
+        self._start()
+
+    def _restore(self, saved: SavedRun) -> None:
+        saved.load(self.parameters)
+        cursor, chunks = saved.cursor, self.engine.chunks
+        log.info("resuming after %.2f of %s epochs", cursor.epochs_done, self.settings.epochs)
+        # On another number of machines, an epoch has another number of chunks.
+        done = cursor.done * chunks // cursor.chunks
+        self.cursor = dataclasses.replace(cursor, chunks=chunks, done=done)
+
+    def _start(self) -> None:
+        self.cursor = Cursor(self.engine.chunks)
         start = refinements.start if self.settings.is_refined else parameters.start
         start(self.parameters, np.random.default_rng(self.settings.seed))
         if self.warm_start:
@@ -118,72 +146,157 @@ class _Run:
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:
         check_coverage(self.corpus.vocabulary, questions)
-        scores = (lambda: self._scores(questions)) if questions else None
         for retries_left in reversed(range(_RETRIES + 1)):
             try:
-                self._train_to_the_end(progress, scores, signals)
+                with single_threaded_blas():
+                    self._train_to_the_end(progress, questions, signals)
                 break
-            except health.Diverged:
-                self._lower_the_rate(may_retry=retries_left > 0)
-        health.check_learned(self.cursor.history, self.loss, self.corpus.counts, self.settings)
+            except Diverged:
+                self._start_at_a_lower_rate(may_retry=retries_left > 0)
+        self._check_learned()
         if self.warm_start and not self.cursor.finished:
             self.warm_start.remember(self.parameters, self.corpus, self.settings.loss)
         self.cursor.finished = True
-        del self.engine  # so that publishing can have its working space
+        del self.engine  # so that the final vectors can have its working space
 
     def _train_to_the_end(
-        self, progress: Progress, scores: Callable[[], dict[str, Any]] | None, signals: list[int]
+        self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:
         settings, cursor = self.settings, self.cursor
-        schedule = Schedule(cursor.chunks, settings.epochs, settings.lr, settings.seed)
+        schedule = Schedule(cursor.chunks, settings.epochs, self.lr, settings.seed)
+        scores = (lambda: self._scores(questions)) if questions else None
         loop = Loop(self.engine, schedule, cursor, self.corpus.statistics.tokens, progress, scores)
+        due_at = time.monotonic() + settings.checkpoint_every
         for _ in loop.rounds():
-            self._between_rounds(signals)
-        health.check_result(cursor.history[-1], self.parameters, self.engine.untrained_loss)
+            if signals:
+                self._stop(signals[0])
+            if self.destination and time.monotonic() >= due_at:
+                due_at = self._routine_checkpoint(self.destination)
 
-    def _lower_the_rate(self, may_retry: bool) -> None:
+    def _stop(self, signal_number: int) -> None:
+        message = f"stopped after {self.cursor.epochs_done:.2f} epochs"
+        if self.destination:
+            self.engine.flush()
+            self._save_checkpoint(self.destination)
+            message += f"; saved {self.destination.checkpoint}"
+        raise Interrupted(message, signal_number, can_resume=bool(self.destination))
+
+    def _routine_checkpoint(self, destination: Destination) -> float:
+        """Returns when the next is due."""
+        self.engine.flush()
+        began, wait = time.monotonic(), self.settings.checkpoint_every
+        try:
+            self._save_checkpoint(destination)
+        except W2VError as error:  # a full disk may have room again by the end
+            log.warning("%s; training goes on without this checkpoint", error)
+        if "checkpoint_every" not in self.settings.given:
+            wait = max(wait, (time.monotonic() - began) / _CHECKPOINT_COST)
+        return time.monotonic() + wait
+
+    def _save_checkpoint(self, destination: Destination) -> None:
+        start = self.warm_start.checksum if self.warm_start else 0
+        saved = SavedRun(
+            destination.checkpoint,
+            self._settings_in_force(),
+            self.settings.given,
+            self.job.preset,
+            self.corpus.checksums | {"start": start},
+            self.cursor,
+        )
+        saved.write(self.parameters, destination.work / "checkpoint")
+
+    def _settings_in_force(self) -> dict[str, Any]:
+        return self.settings.as_json() | {"lr": self.lr}
+
+    def _start_at_a_lower_rate(self, may_retry: bool) -> None:
         """After a divergence: start again if the rate was our choice, and stop if it was not."""
-        lr, epoch = self.settings.lr, min(len(self.cursor.history) + 1, self.settings.epochs)
+        lr, epoch = self.lr, min(len(self.cursor.history) + 1, self.settings.epochs)
         if "lr" in self.settings.given or not may_retry:
             raise W2VError(
                 f"training diverged in epoch {epoch}, and nothing was saved: "
                 f"try a lower rate, such as --lr {lr / 5:.2g}"
             ) from None
-        self.settings = replace(self.settings, lr=float(f"{lr / 3:.2g}"))
-        log.warning("lr %g diverged in epoch %s; starting again at %g", lr, epoch, self.settings.lr)
-        if self.checkpoints:
-            self.checkpoints.settings = self.settings
-        self.start(saved=None)
+        self.lr = float(f"{lr / 3:.2g}")
+        log.warning("lr %g diverged in epoch %s; starting again at %g", lr, epoch, self.lr)
+        self._start()
 
-    def _between_rounds(self, signals: list[int]) -> None:
-        checkpoints = self.checkpoints
-        if signals:
-            message = f"stopped after {self.cursor.epochs_done:.2f} epochs"
-            if checkpoints:
-                self.engine.flush()
-                checkpoints.save(self.cursor)
-                message += f"; saved {checkpoints.path}"
-            raise Interrupted(message, signals[0], can_resume=bool(checkpoints))
-        if checkpoints and checkpoints.is_due():
-            self.engine.flush()
-            checkpoints.save_or_warn(self.cursor)
+    def _check_learned(self) -> None:
+        """A model has learned something if it predicts better with a context than without one.
+
+        A few lines or a brief trial may fall short of that too, so a setting must be to blame.
+        """
+        settings, counts = self.settings, self.corpus.counts
+        epochs = [epoch for epoch in self.cursor.history if epoch["predictions"]]
+        if not epochs:
+            raise W2VError("subsampling left no windows to train on: pass --sample 0")
+        seen = counts * keep_probabilities(counts, settings.sample)
+        luck = 0.02 + 2 / epochs[-1]["predictions"] ** 0.5
+        to_beat = (1 - luck) * self.loss.without_context(seen / seen.sum())
+        if settings.init or epochs[-1]["loss"] < to_beat:
+            return
+        if (kept := seen.sum() / counts.sum()) < _STARVED:
+            raise W2VError(
+                f"the run learned nothing, as --sample {settings.sample:g} left {kept:.2%} of the "
+                "text, and nothing was saved: raise --sample, or pass --sample 0"
+            )
+        if self.lr < _STALLED and "lr" in settings.given:
+            raise W2VError(
+                f"the run learned nothing at --lr {self.lr:g}, and nothing was saved: "
+                "raise --lr, or leave it out"
+            )
 
     def _scores(self, questions: list[Analogies | Pairs]) -> dict[str, Any]:
-        evaluator = Evaluator(self.result.in_memory())
+        evaluator = Evaluator(self._in_memory())
         return {"scores": [evaluator.score(each) | {"sections": {}} for each in questions]}
 
-    def publish(self) -> Model:
-        if not (self.destination and self.checkpoints):
-            return self.result.in_memory()
+    def save(self) -> Model:
+        if not (destination := self.destination):
+            return self._in_memory()
         try:
-            model = self.result.write(self.destination, self.cursor.history)
+            destination.publish(self._write)
         except W2VError as error:
             with contextlib.suppress(W2VError):  # a checkpoint is smaller, and may still fit
-                self.checkpoints.save(self.cursor)
+                self._save_checkpoint(destination)
             kept = "; once that is mended, --resume goes on from the checkpoint"
-            raise W2VError(f"{error}{kept if self.checkpoints.path.exists() else ''}") from None
-        self.checkpoints.path.unlink(missing_ok=True)
-        return model
+            raise W2VError(f"{error}{kept if destination.checkpoint.exists() else ''}") from None
+        destination.checkpoint.unlink(missing_ok=True)
+        return open_model(destination.folder)
+
+    def _write(self, folder: Path) -> None:
+        corpus, vectors = self.corpus, (self.trained["input"], self._final_vectors())
+        record = {
+            "settings": self._settings_in_force(),
+            "corpus": dataclasses.asdict(corpus.statistics),
+            "epochs": self.cursor.history,
+        }
+        write_model(folder, corpus.vocabulary, corpus.tokenization, vectors, record, self.trained)
+
+    def _in_memory(self) -> Model:
+        vocabulary, how = self.corpus.vocabulary, self.corpus.tokenization
+        matrix = joined(self._final_vectors(), self.trained["input"])
+        return Model(Path(), vocabulary, matrix, how.tokenizer, encoded_tokenization=how.encode())
+
+    def _final_vectors(self) -> Iterator[np.ndarray]:
+        """In blocks. Nothing is worked out until the first is wanted, when saving has begun."""
+        vocabulary = self.corpus.vocabulary
+        blocks = published(self.trained, self.settings.vectors, vocabulary.counts)
+        if self.settings.subwords:
+            matrix = joined(blocks, self.trained["input"])
+            blocks = row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))
+        yield from blocks
+
+
+def _files_of(job: Job) -> tuple[list[Source], Destination | None]:
+    """Each must know of the other: no output is read as text, and no input is replaced."""
+    init, other_inputs = (
+        job.given.get("init"),
+        [job.config, job.given.get("vocab"), *job.eval_files],
+    )
+    sources = find_sources(job.corpus, [job.output, init, *other_inputs])
+    if job.sentences is not None:
+        sources = [Sentences(job.sentences)]
+    inputs = [*(source.path for source in sources), *other_inputs]
+    return sources, Destination(job.output, inputs, init) if job.output else None
 
 
 def _describe(settings: Settings) -> str:

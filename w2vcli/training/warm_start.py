@@ -1,6 +1,7 @@
 """`--init`: going on from a trained model, or from another tool's vectors, on new text."""
 
 import zlib
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class WarmStart:
         """Whether its output vectors are of use to a run with this loss."""
         return self.model.settings.get("loss") == loss
 
+    @cached_property
     def checksum(self) -> int:
         checksum = 0
         for block in row_blocks(self.inputs):

@@ -1,13 +1,18 @@
 """The settings that turn files into words. `build-vocab` takes these alone."""
 
+import dataclasses
 import re
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
 
-from w2vcli.config.option import choice, setting
+import click
+from click import BOOL, STRING, FloatRange, IntRange
+
+from w2vcli.config.option import PATH, Option, choice, refuse_unknown, setting
 from w2vcli.errors import SettingsError
 
-# The rules that can be left out, which docs/tokens.md explains. A stored file names those that it
+# The rules that can be left out, which docs/input.md explains. A stored file names those that it
 # was made with, so a rule never changes: a better one gets a new name.
 RULES = (
     *("abbreviations", "code", "elisions", "emoji", "forms", "html", "links", "lists"),
@@ -15,119 +20,134 @@ RULES = (
 )
 
 
-@dataclass(frozen=True)
+def _sorted_rules(text: str) -> str:
+    """One spelling for each set of rules, so that equal sets compare equal."""
+    return ", ".join(sorted(set(text.replace(",", " ").split()) - {"none"})) or "none"
+
+
+@dataclasses.dataclass(frozen=True)
 class ReadingSettings:
     format: str = choice(
+        ["auto", "text", "jsonl", "table", "lists"],
         "How to read the files: lists has a row of items on each line. auto tells by each file.",
-        *("auto", "text", "jsonl", "table", "lists"),
-        in_checkpoint=False,
-        if_absent="auto",
+        binds_checkpoint=False,
     )
     field: str | None = setting(
         None,
-        str,
+        STRING,
         "The column or JSON field to read, by name or number; by default, text.",
-        in_checkpoint=False,
+        binds_checkpoint=False,
         everyday=True,
     )
     group_by: str | None = setting(
         None,
-        str,
+        STRING,
         "Make one session of the items of all rows that share this column's value.",
-        in_checkpoint=False,
+        binds_checkpoint=False,
         everyday=True,
     )
     order_by: str | None = setting(
-        None, str, "Order each session by this column of numbers or dates.", in_checkpoint=False
+        None,
+        STRING,
+        "Order each session by this column of numbers or dates.",
+        binds_checkpoint=False,
     )
-    encoding: str = setting("utf-8", str, "Encoding of the corpus.", in_checkpoint=False)
+    encoding: str = setting("utf-8", STRING, "Encoding of the corpus.", binds_checkpoint=False)
     encoding_errors: str = choice(
+        ["strict", "replace"],
         "Stop at bytes that do not decode, or replace them.",
-        *("strict", "replace"),
-        in_checkpoint=False,
-        if_absent="strict",
+        binds_checkpoint=False,
     )
     boundary: str = choice(
+        ["auto", "line", "paragraph", "file"],
         "What a window never reaches across: a line, but a paragraph in hard-wrapped prose.",
-        *("auto", "line", "paragraph", "file"),
         automatic=True,
     )
 
     tokenizer: str = choice(
+        ["words", "whitespace"],
         "words lower-cases and drops punctuation; whitespace keeps tokens as they are.",
-        *("words", "whitespace"),
         inherited=True,
     )
     keep_case: bool = setting(
-        False, bool, "Do not lower-case words.", inherited=True, if_absent=False, everyday=True
+        False, BOOL, "Do not lower-case words.", inherited=True, if_absent=False, everyday=True
     )
     token_pattern: str | None = setting(
-        None, str, "Tokens are this regular expression's matches between spaces.", inherited=True
+        None, STRING, "Tokens are this regular expression's matches between spaces.", inherited=True
     )
     rules: str = setting(
         ", ".join(RULES),
-        str,
+        click.types.FuncParamType(_sorted_rules),
         "The optional reading rules to follow, or none.",
         inherited=True,
         if_absent="none",
     )
     items: bool = setting(
         False,
-        bool,
+        BOOL,
         "The tokens are ids of things, not words of a language.",
         inherited=True,
-        in_checkpoint=False,
+        binds_checkpoint=False,
         if_absent=False,
     )
 
     min_count: int = setting(
-        5, int, "Drop words that occur less often.", 1, 1e9, inherited=True, everyday=True
+        5, IntRange(1, 10**9), "Drop words that occur less often.", inherited=True, everyday=True
     )
     max_vocab: int | None = setting(
-        None, int, "Keep only this many of the most frequent words.", 2, 1e9
+        None, IntRange(2, 10**9), "Keep only this many of the most frequent words."
     )
-    phrases: bool = setting(False, bool, "Join collocations such as new_york.", everyday=True)
+    phrases: bool = setting(False, BOOL, "Join collocations such as new_york.", everyday=True)
     phrase_threshold: float = setting(
         0.3,
-        float,
+        FloatRange(0, 1),
         "How tightly a phrase's words must hold together (NPMI).",
-        0,
-        1,
-        in_checkpoint=False,
+        binds_checkpoint=False,
+    )
+    vocab: Path | None = setting(
+        None, PATH, "Use the words of this vocabulary file.", binds_checkpoint=False
     )
     threads: int = setting(
         1,
-        int,
+        IntRange(1, 1024),
         "All usable cores; one for a small corpus.",
-        1,
-        1024,
         automatic=True,
-        in_checkpoint=False,
+        binds_checkpoint=False,
     )
 
-    given: frozenset[str] = frozenset()  # the settings that were chosen rather than left to us
+    # The settings that the user chose: by flag, keyword, configuration file or preset.
+    given: frozenset[str] = dataclasses.field(default=frozenset(), compare=False)
+    # Neither the user nor a stored vocabulary chose the tokenizer, so it may not suit the text.
+    tokenizer_is_default: bool = True
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        return {f.name: f.metadata["option"] for f in dataclasses.fields(cls) if f.metadata}
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """These values, converted and checked, and the defaults for the rest or for None."""
+        refuse_unknown(given, options := cls.options())
+        values = {k: options[k].convert(k, v) for k, v in given.items() if v is not None}
+        is_default = "tokenizer" not in values
+        return cls(**values, given=frozenset(values), tokenizer_is_default=is_default)
+
+    def updated(self, values: Mapping[str, Any]) -> Self:  # STUB
+        return self.of(values)
+
+    def with_defaults(self, **values: Any) -> Self:  # STUB
+        return dataclasses.replace(self, **{k: v for k, v in values.items() if k not in self.given})
 
     @property
     def rule_set(self) -> frozenset[str]:
-        return frozenset(self.rules.replace(",", " ").split()) - {"none"}
+        return frozenset(self.rules.split(", ")) - {"none"}
 
     @property
     def fields(self) -> list[str]:
         """The columns that are read from each record."""
         return [self.field or "text", *filter(None, (self.group_by, self.order_by))]
 
-    def with_implications(self) -> Self:
-        """With what the choices made say of the others."""
-        settings = self
-        if (self.format == "lists" or self.group_by) and "items" not in self.given:
-            settings = replace(settings, items=True, given=self.given | {"items"})
-        if "tokenizer" not in self.given:
-            return replace(settings, tokenizer="whitespace") if settings.items else settings
-        if self.tokenizer == "words" and "rules" not in self.given:  # then for token lists too
-            return replace(settings, rules=", ".join(sorted(self.rule_set - {"lists"})))
-        return settings
-
-    def check(self) -> None:
+    def __post_init__(self) -> None:
         if self.order_by and not self.group_by:
             raise SettingsError("--order-by orders the sessions of --group-by: pass that too")
         if self.group_by and not self.field:
