@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from helpers import COMMAND, listing, run, snapshot, write
+from helpers import COMMAND, call, listing, run, snapshot, write
 
 import w2vcli
 
@@ -69,7 +69,7 @@ def test_a_mistake_gets_one_line_and_changes_nothing(model, arguments, code, mes
     write("c.txt", "a b\n" * 9)
     Path("m").symlink_to(model)
     before = snapshot(model)
-    done = run(*arguments.split(), code=code)
+    done = call(*arguments.split(), code=code)
     assert message in done.stderr and len(done.stderr.splitlines()) == 1
     assert (listing(), snapshot(model)) == (["c.txt", "m"], before)
 
@@ -77,8 +77,8 @@ def test_a_mistake_gets_one_line_and_changes_nothing(model, arguments, code, mes
 def test_similar_as_rows_and_as_json(model):
     expected = w2vcli.load(model).similar("a1", "b1", minus=["b2"], n=3)
     arguments = ["similar", model, "A1", "b1", "--minus", "b2", "-n", "3"]
-    assert rows(run(*arguments)) == [[word, f"{score:.4f}"] for word, score in expected]
-    found = json.loads(run(*arguments, "--json").stdout)
+    assert rows(call(*arguments)) == [[word, f"{score:.4f}"] for word, score in expected]
+    found = json.loads(call(*arguments, "--json").stdout)
     assert found == [{"word": word, "score": round(score, 6)} for word, score in expected]
 
 
@@ -105,7 +105,7 @@ def test_a_closed_pipe_ends_quietly(model, arguments):
 
 def test_words_cannot_steer_a_terminal():
     write("v.txt", "a 1 0\n\x1b[2Jb 1 1\n")
-    assert rows(run("similar", "v.txt", "a")) == [[r"\x1b[2Jb", "0.7071"]]
+    assert rows(call("similar", "v.txt", "a")) == [[r"\x1b[2Jb", "0.7071"]]
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
@@ -155,7 +155,7 @@ def test_evaluate_and_scores_after_each_epoch(planted):
     write("pairs.txt", "a1 a2 9\na1 b1 1\nb3 b4 9\nc1 d1 1\nzz a1 5\n")
     write("questions.txt", ": one\na1 a2 b1 b2\n: two\na1 a2 b1 zz\n")
     trained = run("train", planted, "-o", "m", "--epochs=3", "--eval=pairs.txt")
-    found = rows(run("evaluate", "m", "pairs.txt", "questions.txt", "--limit=1000"))
+    found = rows(call("evaluate", "m", "pairs.txt", "questions.txt", "--limit=1000"))
     assert found[0][:4] + found[0][6:] == [
         "pairs.txt",
         "all",
@@ -173,7 +173,7 @@ def test_evaluate_and_scores_after_each_epoch(planted):
 
 
 def test_info(model):
-    found = dict(rows(run("info", model)))
+    found = dict(rows(call("info", model)))
     assert (found["words"], found["settings.dim"], found["corpus.tokens"]) == ("100", "24", "20000")
     assert float(found["loss.8"]) < float(found["loss.1"])
 

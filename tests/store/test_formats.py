@@ -5,25 +5,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import listing, run, write
+from helpers import call, listing, write
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store.exporting import export
-from w2vcli.store.folder import Model, open_model
 from w2vcli.store.formats import word2vec
-from w2vcli.store.vocabulary import Vocabulary
 
 NAMES = {"text": "v.txt", "binary": "v.bin.gz", "glove": "g.txt", "npy": "v.npy"}
 NAMES |= {"projector": "v.tsv", "model": "m", "csv": "v.csv"}
 
 
 def write_as(file_format, words, matrix):
-    model = Model(Path("source"), Vocabulary.of(words, [0] * len(words)), matrix)
-    export(model, Path(NAMES[file_format]), file_format)
+    w2vcli.Vectors(words, matrix).save(NAMES[file_format], file_format)
     return NAMES[file_format]
 
 
@@ -55,7 +51,7 @@ def test_what_we_write_reads_back_the_same(file_format, words, matrix):
 
 @pytest.mark.parametrize("file_format", ["text", "binary", "glove"])
 def test_gensim_loads_our_files_and_agrees_on_neighbours(model, file_format, gensim):
-    run("export", model, "-o", "v", "--format", file_format)
+    call("export", model, "-o", "v", "--format", file_format)
     dialect = {"binary": file_format == "binary", "no_header": file_format == "glove"}
     words, matrix, expected = gensim(
         """
@@ -107,13 +103,8 @@ def test_dialects(content):
 def test_a_glove_word_may_hold_spaces_and_queries_match_exactly():
     vectors = w2vcli.load(write("v", "at x@y 1 2\nat 3 4\n. . . 5 6\nroute 66 7 8\nAt 0.1 0.2\n"))
     assert vectors.words == ["at x@y", "at", ". . .", "route 66", "At"]
-    assert [vectors.find(word) for word in ("at", "At", "AT", "route", ". . .")] == [
-        1,
-        4,
-        None,
-        None,
-        2,
-    ]
+    assert [vectors.row(word) for word in ("at", "At", ". . .")] == [1, 4, 2]
+    assert "AT" not in vectors and "route" not in vectors
 
 
 @pytest.mark.parametrize(
@@ -152,7 +143,7 @@ def test_a_word_that_a_format_cannot_hold_writes_nothing():
 
 
 def test_export_options(model):
-    run("export", model, "-o", "v.npy", "--vectors=output", "--normalize", "--limit=7")
+    call("export", model, "-o", "v.npy", "--vectors=output", "--normalize", "--limit=7")
     outputs = np.load(model / "output.npy")[:7]
     expected = outputs / np.linalg.norm(outputs, axis=1, keepdims=True)
     np.testing.assert_allclose(np.load("v.npy"), expected, atol=1e-6)
@@ -162,7 +153,8 @@ def test_export_options(model):
 @pytest.mark.parametrize("name", ["v.npy.gz", "v.tsv.xz", "v.csv.bz2", "V.TXT.GZ"])
 def test_every_format_can_be_compressed(name):
     vectors = w2vcli.load(write("small", "a 1 2.5\nb -0.3 4\n"))
-    written = export(open_model(Path("small")), Path(name), None)
+    vectors.save(name)
+    written = set(Path().iterdir()) - {Path("small")}
     assert all(path.read_bytes()[:2] in (b"\x1f\x8b", b"\xfd7", b"BZ") for path in written)
     again = w2vcli.load(name)
     assert (again.words, again.matrix.tolist()) == (vectors.words, vectors.matrix.tolist())
@@ -177,7 +169,7 @@ def test_a_matrix_that_was_compressed_later_keeps_its_word_list():
 @pytest.mark.parametrize("name", ["v.json", "v.parquet", "v.JSONL.gz", "v.xlsx", "v.vec.zip"])
 def test_a_name_never_promises_another_format(model, name):
     with pytest.raises(W2VError, match="does not write"):
-        export(open_model(model), Path(name), None)
+        w2vcli.load(model).save(name)
     assert listing() == []
 
 

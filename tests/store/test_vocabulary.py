@@ -1,20 +1,14 @@
-from unittest import mock
-
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vcli.store import vocabulary
+from w2vcli.store.vocabulary import Vocabulary
 
 
-@given(
-    words=st.lists(st.text("a1 é", min_size=1, max_size=5), min_size=1, max_size=40, unique=True),
-    page_bytes=st.integers(0, 30),
-)
-def test_words_and_rows_agree_across_pages(words, page_bytes):
-    with mock.patch.object(vocabulary, "_PAGE_BYTES", page_bytes):
-        found = vocabulary.Vocabulary.of(words, range(len(words)))
+@given(st.lists(st.text("a1 é", min_size=1, max_size=5), min_size=1, max_size=40, unique=True))
+def test_words_rows_and_counts_agree(words):
+    counts = [7**row % 10**12 for row in range(len(words))]
+    found = Vocabulary.of(words, counts)
     assert [found.row(word) for word in ["b", *words]] == [None, *range(len(words))]
-    assert [found.word(row) for row in np.arange(len(found))] == found.words == words
-    assert found.counts.tolist() == list(range(len(words)))
+    assert [found.word(row) for row in range(len(found))] == found.words == words
+    assert found.counts.tolist() == counts
     assert found.head(3).words == words[:3]

@@ -125,7 +125,7 @@ def test_changes_to_the_matrix_show_in_answers_and_not_in_the_file(model):
     ],
 )
 def test_case_unicode_form_and_spaces_may_differ(tokenizer, typed, word):
-    assert random_vectors(["c", word], tokenizer).find(typed) == 1
+    assert random_vectors(["c", word], tokenizer).row(typed) == 1
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@ import pytest
 from helpers import random_vectors, write
 
 from w2vcli import Vectors, W2VError
-from w2vcli.vectors.coverage import check_coverage
-from w2vcli.vectors.questions import read_questions
 
 
 @pytest.fixture
@@ -107,6 +105,3 @@ def test_a_file_that_covers_nothing_is_an_error(text, limit, reason):
     vectors = random_vectors(["sun", "moon"])
     with pytest.raises(W2VError, match=f"covers no question in q.txt: {reason}"):
         vectors.evaluate(write("q.txt", text), limit)
-    if limit > 1:
-        with pytest.raises(W2VError, match=reason):
-            check_coverage(vectors.vocabulary, [read_questions(write("q.txt", text))])

@@ -4,17 +4,14 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import random_vectors
+from helpers import call, random_vectors, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 import w2vcli
-from w2vcli.config import Settings
 from w2vcli.errors import W2VError
 from w2vcli.store import arrays
-from w2vcli.store.tokenization import Tokenization
-from w2vcli.vectors import ranking
-from w2vcli.vectors.expressions import parse_arguments, parse_line
+from w2vcli.vectors import search
 
 
 @given(
@@ -27,12 +24,12 @@ def test_search_is_exact_over_any_blocks(size, n, at_once, copies):
     random = np.random.default_rng(size)
     matrix = random.integers(-2, 3, (size, 3)).astype(np.float32)  # with ties and zero rows
     queries, norms = np.eye(3, dtype=np.float32).repeat(copies, 0), np.full(size, 2, np.float32)
-    with mock.patch.object(ranking, "_SCORES_AT_ONCE", at_once):
-        rows, scores = ranking.nearest(matrix, norms, queries, n)
+    with mock.patch.object(search, "_SCORES_AT_ONCE", at_once):
+        rows, scores = search.nearest(matrix, norms, queries, n)
     expected = queries @ matrix.T / 2
     assert np.array_equal(rows, np.argsort(-expected, kind="stable")[:, :n])
     assert np.array_equal(scores, np.take_along_axis(expected, rows, 1))
-    assert np.array_equal(ranking.highest(expected[0], n), rows[0])
+    assert np.array_equal(search.highest(expected[0], n), rows[0])
 
 
 def test_a_large_model_answers_alike_before_and_after_its_lengths_are_known(model, monkeypatch):
@@ -78,8 +75,10 @@ def test_an_unknown_word_suggests_spellings():
 )
 def test_expressions(line, added, taken):
     vectors = random_vectors(["king", "man", "woman", "new", "york", "new_york", "e-mail"], "words")
-    expected = vectors.query(added.split(), taken.split())
-    assert np.array_equal(vectors.query(*parse_line(line, vectors)).direction, expected.direction)
+    vectors.save("m", "model")
+    expected = vectors.similar(added.split(), minus=taken.split())
+    done = call("similar", "m", "--batch", write("q.txt", line))
+    assert done.stdout == "".join(f"{line}\t{word}\t{score:.4f}\n" for word, score in expected)
 
 
 @pytest.mark.parametrize(
@@ -93,10 +92,10 @@ def test_expressions(line, added, taken):
     ],
 )
 def test_a_sum_as_arguments(arguments, added, taken):
-    assert parse_arguments(arguments, random_vectors(["king", "man", "woman", "-"])) == (
-        added,
-        taken,
-    )
+    vectors = random_vectors(["king", "man", "woman", "-", "new_york", "-5", "c++", "5", "c"])
+    vectors.save("v.txt")
+    expected = "".join(f"{w}\t{score:.4f}\n" for w, score in vectors.similar(added, minus=taken))
+    assert call("similar", "v.txt", "--", *arguments).stdout == expected
 
 
 @pytest.mark.parametrize(
@@ -108,8 +107,8 @@ def test_a_sum_as_arguments(arguments, added, taken):
     ],
 )
 def test_what_is_no_sum_is_refused(line, message):
-    with pytest.raises(W2VError, match=message):
-        parse_line(line, random_vectors(["a", "n", "3", "minus"]))
+    random_vectors(["a", "n", "3", "minus"]).save("v.txt")
+    assert message in call("similar", "v.txt", "--batch", write("q.txt", line), code=1).stderr
 
 
 def test_suggestions_for_long_ids_stop_at_a_limit():
@@ -122,7 +121,7 @@ def test_suggestions_for_long_ids_stop_at_a_limit():
 
 
 def test_a_kept_mark_does_not_hide_the_bare_word():
-    vectors = w2vcli.Vectors(["c", "a"], np.eye(2), Tokenization.of(Settings()))
+    vectors = w2vcli.train(sentences=["c a"] * 9, dim=2, sample=0)
     with pytest.raises(KeyError, match="did you mean 'c'"):
         vectors["C++"]
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from w2vcli import UnknownWordError, Vectors
 from w2vcli.vectors.spelling.blending import blended
-from w2vcli.vectors.spelling.rules import Rules, weighted_sums
-from w2vcli.vectors.spelling.stems import StemIndex, cuts_of
+from w2vcli.vectors.spelling.stems import AffixRules, StemIndex, cuts_of, weighted_sums
 
 SPELLINGS = st.lists(st.text("abñ", max_size=6), min_size=1, max_size=12, unique=True)
 
@@ -42,7 +41,7 @@ def test_weighted_sums(owners):
 
 def test_a_rule_is_worth_what_its_examples_show():
     vectors = inflected_vectors()
-    rules = Rules(vectors.words, vectors.matrix)
+    rules = AffixRules(vectors.words, vectors.matrix)
     kin = StemIndex(cuts_of(["jumping", "bumped"])).relatives(cuts_of(["jumped"]))
     closeness = dict(zip(kin.relative, rules.closeness[rules.places(kin)], strict=True))
     assert closeness[0] > 0.5 and closeness[1] < 0.1

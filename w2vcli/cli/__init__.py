@@ -1,4 +1,4 @@
-"""The `w2vcli` command. Each subcommand has a file, which is imported only when it runs."""
+"""The `w2vcli` command. A subcommand's file is imported only when it runs."""
 
 import atexit
 import gc
@@ -13,10 +13,22 @@ import click
 from w2vcli.errors import SettingsError, W2VError, printable
 from w2vcli.version import __version__
 
-COMMANDS = [
-    *("build-vocab", "train", "similar", "similarity", "vector", "export", "predict", "evaluate"),
-    *("embed", "compare", "cluster", "plot", "info"),
-]
+# Each command's module in this package, and its function there.
+COMMANDS = {
+    "build-vocab": "build_vocab:command",
+    "train": "train:command",
+    "similar": "similar:similar",
+    "similarity": "queries:similarity",
+    "vector": "queries:vector",
+    "export": "files:export",
+    "predict": "scoring:predict",
+    "evaluate": "scoring:evaluate",
+    "embed": "files:embed",
+    "compare": "analysis:compare",
+    "cluster": "analysis:cluster",
+    "plot": "analysis:plot",
+    "info": "files:info",
+}
 
 
 class _Failure(click.ClickException):
@@ -32,15 +44,13 @@ class _Escaping(logging.Formatter):
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(
-            f"w2vcli.cli.{cmd_name.replace('-', '_')}"
-        ).command
-        return command
+        module, function = COMMANDS[cmd_name].split(":")
+        return getattr(importlib.import_module(f"w2vcli.cli.{module}"), function)
 
     def invoke(self, ctx: click.Context) -> Any:
         messages = logging.StreamHandler()
@@ -85,8 +95,3 @@ def main() -> None:
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     cli(prog_name="w2vcli")
-
-
-# Python keeps call frames in blocks of 16 KB, and maps a new block whenever a call crosses the end
-# of one. An import that loops there loses 30 ms. One large frame gets a block with room for all.
-main.__code__ = main.__code__.replace(co_stacksize=2**14)

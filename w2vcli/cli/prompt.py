@@ -10,7 +10,7 @@ import click
 from w2vcli.cli.output import print_message
 from w2vcli.errors import W2VError
 from w2vcli.vectors.embeddings import Vectors
-from w2vcli.vectors.expressions import Sum, parse_line
+from w2vcli.vectors.lookup import Sum
 
 _MOST_COMPLETIONS = 100
 _GREETING = "Type a word, or a sum such as king - man + woman. :help says more, and :quit ends."
@@ -37,7 +37,8 @@ def prompt(vectors: Vectors, answer: Callable[[Sum, int], None], n: int) -> None
                 click.echo(_HELP, err=True)
             elif line:
                 count = _COUNT.search(line)
-                answer(parse_line(_COUNT.sub("", line), vectors), int(count[1]) if count else n)
+                asked = vectors.lookup.read_line(_COUNT.sub("", line))
+                answer(asked, int(count[1]) if count else n)
         except W2VError as error:
             print_message(str(error))
         except KeyboardInterrupt:

@@ -1,16 +1,23 @@
+"""`similar`: the nearest words of one query, of a file of them, or of every word."""
+
+import itertools
 import re
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
+import numpy as np
 
 from w2vcli import load
 from w2vcli.cli.arguments import COUNT, PATH, guess_option, json_option, model_argument, typed_word
-from w2vcli.cli.asking import Asking
-from w2vcli.cli.neighbours import answer_all, answer_batch, as_records
-from w2vcli.cli.output import print_json, print_rows
-from w2vcli.errors import SettingsError, UnknownWordError, W2VError
-from w2vcli.vectors.expressions import Sum, parse_arguments
+from w2vcli.cli.output import print_json, print_message, print_rows
+from w2vcli.cli.queries import Queries, batches
+from w2vcli.errors import SettingsError
+from w2vcli.vectors.embeddings import Vectors
+from w2vcli.vectors.lookup import Sum
+from w2vcli.vectors.search import Answers, queries_at_once
 
 
 class _Similar(click.Command):
@@ -43,7 +50,7 @@ class _Similar(click.Command):
 @click.option("--all", "every_word", is_flag=True, help="List the neighbours of every word.")
 @guess_option
 @json_option
-def command(
+def similar(
     model: Path,
     words: tuple[str, ...],
     minus: tuple[str, ...],
@@ -71,29 +78,68 @@ def command(
         raise SettingsError("give words, --batch or --all, and only one of them")
     if not (any(ways) or sys.stdin.isatty()):
         raise SettingsError("name a word, or pass --batch - to read queries from standard input")
-    asking = Asking(vectors := load(model), guess)
+    vectors = load(model)
+    queries = Queries(vectors, guess, is_single=not batch)
 
-    def answer(asked: Sum, n: int = n) -> None:
-        asking.prepare(asked.words)
-        try:
-            neighbours = vectors.search([asking.query(asked)], n, limit)[0]
-        except UnknownWordError as error:
-            raise W2VError(asking.explain(error)) from None
+    def answer_one(asked: Sum, n: int = n) -> None:
+        ((_, query, note),) = queries.answer([(None, asked)], lambda s: [s], vectors.query)
+        neighbours = vectors.search([query], n, limit)[0]
         if not as_json:
             print_rows([(word, f"{score:.4f}") for word, score in neighbours])
-        elif guess:
-            print_json({"neighbours": as_records(neighbours), **asking.guessed(asked.words)})
         else:
-            print_json(as_records(neighbours))
+            records = _as_records(neighbours)
+            print_json({"neighbours": records, **note} if guess else records)
 
     if every_word:
-        answer_all(vectors, n, limit, as_json)
+        _answer_all(vectors, n, limit, as_json)
     elif batch:
-        answer_batch(asking, batch, n, limit, as_json)
+        _answer_batch(queries, batch, n, limit, as_json)
     elif words or minus:
-        added, taken = parse_arguments(words, vectors)
-        answer(Sum(added, [*taken, *minus]))
+        taken = [(-sign, term) for text in minus for sign, term in vectors.lookup.read(text).terms]
+        answer_one(Sum(vectors.lookup.read_arguments(words).terms + taken))
     else:
         from w2vcli.cli.prompt import prompt
 
-        prompt(vectors, answer, n)
+        prompt(vectors, answer_one, n)
+
+
+def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> None:
+    if zeros := int((vectors.searcher.norms(limit) == 0).sum()):
+        print_message(f"left out {zeros:,} words whose vectors are 0")
+    for words, queries in vectors.searcher.own_queries(n, limit):
+        _print_many(vectors, words, vectors.searcher.answer(queries, n, limit), as_json)
+
+
+def _answer_batch(queries: Queries, path: Path, n: int, limit: int | None, as_json: bool) -> None:
+    vectors = queries.vectors
+    for lines, first in batches(path, queries_at_once(n)):
+        asked = [(at, text) for at, line in enumerate(lines, first) if (text := line.strip(" \t"))]
+        answers = queries.answer(
+            asked, lambda text: [vectors.lookup.read_line(text)], vectors.query
+        )
+        found = vectors.searcher.answer([answer.value for answer in answers], n, limit)
+        notes = [answer.note for answer in answers]
+        _print_many(vectors, [answer.question for answer in answers], found, as_json, notes)
+    queries.finish("queries")
+
+
+def _print_many(
+    vectors: Vectors,
+    queries: list[str],
+    found: Answers,
+    as_json: bool,
+    notes: Sequence[dict[str, Any]] = (),
+) -> None:
+    words, scores = vectors.vocabulary.words_at(found.rows), found.cosines.tolist()
+    if as_json:
+        records = iter(_as_records(zip(words, scores, strict=True)))
+        for query, size, note in itertools.zip_longest(queries, found.sizes.tolist(), notes):
+            own = list(itertools.islice(records, size))
+            print_json({"query": query, "neighbours": own, **(note or {})})
+    else:
+        repeated = np.repeat(np.array(queries, object), found.sizes).tolist()
+        print_rows(list(zip(repeated, words, map("{:.4f}".format, scores), strict=True)))
+
+
+def _as_records(neighbours: Iterable[tuple[str, float]]) -> list[dict[str, str | float]]:
+    return [{"word": word, "score": round(score, 6)} for word, score in neighbours]

@@ -95,14 +95,6 @@ def unit_rows(matrix: np.ndarray) -> np.ndarray:
     return np.asarray(matrix * reciprocals(row_norms(matrix))[:, None])
 
 
-def is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """np.isin, but faster when few are wanted."""
-    if not len(wanted):
-        return np.zeros(values.shape, bool)
-    ordered = np.sort(wanted)
-    return ordered.take(np.searchsorted(ordered, values), mode="clip") == values
-
-
 def write_npy(
     file: IO[bytes], like: np.ndarray, blocks: Iterable[np.ndarray] | None = None
 ) -> None:

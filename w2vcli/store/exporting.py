@@ -8,11 +8,10 @@ from pathlib import Path
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.arrays import checked_norms, joined, reciprocals, row_blocks
 from w2vcli.store.destination import Destination, check_outputs
-from w2vcli.store.folder import Model
+from w2vcli.store.folder import Model, write_model
 from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.names import files_read, word_list_path
 from w2vcli.store.publishing import check_kind, published
-from w2vcli.store.saving import write_model
 from w2vcli.system.reading import plain_suffix
 from w2vcli.system.threads import one_ahead
 from w2vcli.system.writing import is_replaceable, writing

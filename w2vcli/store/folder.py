@@ -1,8 +1,10 @@
-"""Opening a model. saving.py writes its folder, and docs/files.md describes the files."""
+"""Opening and writing a model's folder. docs/files.md describes its files."""
 
 import codecs
 import json
 import stat
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +14,12 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store import damage
-from w2vcli.store.arrays import checked_norms
+from w2vcli.store.arrays import checked_norms, write_npy
 from w2vcli.store.damage import Damage
 from w2vcli.store.names import model_path
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.version import __version__
 
 FORMAT = 2
 
@@ -52,6 +55,10 @@ class Model:
         if not self.unchecked:
             return {}
         return damage.checked_settings(self.path, self.record, self.unchecked)
+
+    @property
+    def holds_items(self) -> bool:
+        return bool(self.record.get("settings", {}).get("items"))
 
     @property
     def norms(self) -> np.ndarray:
@@ -156,3 +163,41 @@ def _map(path: Path, name: str, shape: tuple[int | None, int]) -> np.ndarray:
         raise Damage(path, f"{name}.npy holds {array.dtype}, not {kind}")
     with np.errstate(over="ignore"):  # shows later, as a value that is not finite
         return np.asarray(array, kind)
+
+
+def write_model(
+    folder: Path,
+    vocabulary: Vocabulary,
+    tokenization: Tokenization | None,
+    vectors: tuple[np.ndarray, Iterable[np.ndarray]],
+    record: dict[str, Any],
+    trained: dict[str, np.ndarray],
+) -> None:
+    """Fill an empty folder. `vectors` is an array of the embeddings' shape, and their blocks."""
+    from w2vcli.system.writing import synced  # late, as a query writes nothing
+
+    like, blocks = vectors
+    head = {
+        "w2vcli": "model",
+        "format": FORMAT,
+        "release": __version__,
+        "words": len(like),
+        "dim": like.shape[1],
+        "tokenizer": tokenization and tokenization.tokenizer,
+        "vocabulary_crc32": zlib.crc32(vocabulary.text),
+        "trained": list(trained),
+    }
+    texts = {
+        "vocab.txt": vocabulary.text,
+        "model.json": json.dumps(head | record, indent=1).encode(),
+    }
+    if tokenization:
+        texts["vocab.txt.json"] = tokenization.encode()
+    for name, text in texts.items():
+        with synced(folder / name) as file:
+            file.write(text)
+    for name, array in trained.items():
+        with synced(folder / f"{name}.npy") as file:
+            write_npy(file, array)
+    with synced(folder / "vectors.npy") as file:
+        write_npy(file, like, blocks)

@@ -1,1 +1,1 @@
-"""Asking trained vectors. Nothing here imports Numba."""
+"""Asking trained vectors. Only documents.py imports Numba, so a query starts quickly."""

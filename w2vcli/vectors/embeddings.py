@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,28 +12,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from w2vcli.errors import UnknownWordError, W2VError
+from w2vcli.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.vectors.arguments import (
-    as_terms,
-    check_counts,
-    checked_matrix,
-    checked_vector,
-    checked_vocabulary,
-)
+from w2vcli.vectors.lookup import Lookup, Sum
 from w2vcli.vectors.search import Query, Searcher
 
 if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
     from matplotlib.figure import Figure
 
-    from w2vcli.vectors.analysis.comparison import Comparison
-    from w2vcli.vectors.analysis.documents import Embedder
+    from w2vcli.vectors.comparison import Comparison
+    from w2vcli.vectors.documents import Embedder
     from w2vcli.vectors.spelling.guessing import Guesser
 
-Term = str | np.ndarray  # a word, or a vector
+Term = str | np.ndarray | Sum  # a str is a word, a phrase, or a sum such as "king - man"
 Terms = Term | Iterable[Term]
 _NO_FILE = Path(os.devnull)
 
@@ -47,12 +42,6 @@ class Guess(NamedTuple):
     sources: list[str]  # the known words that weigh most in it, heaviest first
 
 
-class _Resolved(NamedTuple):
-    vector: np.ndarray  # in float64
-    square: float  # of its length
-    rows: list[int]  # its own, if it is a word
-
-
 class Vectors:
     """`vectors["king"]` is a word's vector, and `vectors.similar("king")` its nearest words."""
 
@@ -63,21 +52,25 @@ class Vectors:
         tokenization: Tokenization | None = None,
     ) -> None:
         """Row i of `matrix` is the vector of `words[i]`. A float32 matrix is not copied."""
-        vocabulary = words if isinstance(words, Vocabulary) else checked_vocabulary(list(words))
-        self._model = Model(
+        vocabulary = words if isinstance(words, Vocabulary) else _checked_vocabulary(list(words))
+        model = Model(
             _NO_FILE,
             vocabulary,
-            checked_matrix(matrix, vocabulary),
+            _checked_matrix(matrix, vocabulary),
             tokenizer=tokenization.tokenizer if tokenization else None,
             encoded_tokenization=tokenization.encode() if tokenization else None,
         )
-        self.searcher = Searcher(self._model, matrix_may_change=True)
+        self._hold(model, matrix_may_change=True)
 
     @classmethod
     def of(cls, model: Model) -> Vectors:
         vectors = cls.__new__(cls)  # an opened model needs none of the checks above
-        vectors._model, vectors.searcher = model, Searcher(model)
+        vectors._hold(model, matrix_may_change=False)
         return vectors
+
+    def _hold(self, model: Model, matrix_may_change: bool) -> None:
+        self._model, self.lookup = model, Lookup(model)
+        self.searcher = Searcher(model, matrix_may_change)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -96,8 +89,8 @@ class Vectors:
 
     @matrix.setter
     def matrix(self, matrix: np.ndarray) -> None:
-        self._model = replace(self._model, matrix=checked_matrix(matrix, self.vocabulary))
-        self.searcher = Searcher(self._model, matrix_may_change=True)
+        model = replace(self._model, matrix=_checked_matrix(matrix, self.vocabulary))
+        self._hold(model, matrix_may_change=True)
 
     @property
     def dim(self) -> int:
@@ -107,17 +100,6 @@ class Vectors:
     def norms(self) -> np.ndarray:
         return self.searcher.norms()
 
-    @cached_property
-    def tokenization(self) -> Tokenization | None:
-        """How text became these words, if w2vcli trained them."""
-        return self._model.tokenization()
-
-    @cached_property
-    def holds_named_items(self) -> bool:
-        """Whether the words are items, and some have names of several words."""
-        is_items = self._model.record.get("settings", {}).get("items")
-        return bool(is_items) and b"_" in self.vocabulary.text
-
     def __len__(self) -> int:
         return len(self._model.matrix)
 
@@ -125,7 +107,7 @@ class Vectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.find(word) is not None
+        return word in self.lookup
 
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
         """A copy of a word's vector, or a matrix with a row for each of several words."""
@@ -136,33 +118,13 @@ class Vectors:
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words, {self.dim} dimensions>"
 
-    def find(self, word: str) -> int | None:
-        """A word's row. Only case, Unicode form and spaces may differ: "New York" is new_york."""
-        if (row := self.vocabulary.row(word)) is not None:
-            return row
-        if word.isascii() and word.isalnum() and word == word.lower():
-            return None  # as for most unknown words, there is no other way to write it
-        from w2vcli.text.spelling import stands_for  # late, as most queries never need it
-
-        known = stands_for(word, self.tokenization, self.vocabulary)
-        return None if known is None else self.vocabulary.row(known)
-
     def row(self, word: object) -> int:
-        if not isinstance(word, str):
-            raise TypeError(f"a word is a str, even if it is an id, but {word!r} is not")
-        if (row := self.find(word)) is not None:
-            return row
-
-        def suggest() -> list[str]:
-            from w2vcli.vectors.spelling.suggestions import suggestions
-
-            return suggestions(word, self.vocabulary, self.tokenization)
-
-        raise UnknownWordError(f"{word!r} is not in the vocabulary", suggest)
+        """A word's row. Only case, Unicode form and spaces may differ: "New York" is new_york."""
+        return self.lookup.row(word)
 
     def vector(self, term: Term) -> np.ndarray:
-        """A word's vector, or the given one, checked."""
-        return self._resolve(term).vector.astype(np.float32)
+        """A word's vector, or the direction of a sum."""
+        return self._vector(term)[0].astype(np.float32)
 
     def guess(self, words: str | Iterable[str]) -> np.ndarray:
         """As `vectors[words]`, but an unknown word gets a vector from the words spelt like it."""
@@ -176,7 +138,7 @@ class Vectors:
 
     def guesses(self, words: Iterable[str]) -> dict[str, Guess]:
         """The unknown ones among these words that can be guessed, each with its sources."""
-        if not (unknown := [word for word in dict.fromkeys(words) if self.find(word) is None]):
+        if not (unknown := [word for word in dict.fromkeys(words) if word not in self]):
             return {}
         found = self._guesser.guess(unknown, self._model.matrix)
         return {
@@ -191,9 +153,9 @@ class Vectors:
         return Guesser(self.words)
 
     def similarity(self, first: Term, second: Term) -> float:
-        """The cosine of two words or vectors. It is 0 if either is all zeros."""
-        a, b = self._resolve(first), self._resolve(second)
-        cosine = float(a.vector.dot(b.vector)) / (math.sqrt(a.square * b.square) or 1)
+        """The cosine of two words, sums or vectors. It is 0 if either is all zeros."""
+        (a, a_length), (b, b_length) = self._vector(first), self._vector(second)
+        cosine = float(a.dot(b)) / (a_length * b_length or 1)
         return min(1.0, max(-1.0, cosine))
 
     def similar(
@@ -201,42 +163,54 @@ class Vectors:
     ) -> list[Neighbour]:
         """The n words nearest to the sum of `words` less `minus`, among the first `limit` words.
 
-        Each argument is a word, a vector, or a list of them.
+        Each argument is a word, a sum, a vector, or a list of them.
         """
-        query = self.query(itertools.chain.from_iterable(map(as_terms, words)), minus)
+        query = self.query([term for given in words for term in _as_terms(given)], minus)
         return self.search([query], n, limit)[0]
 
     def query(self, words: Terms, minus: Terms = ()) -> Query:
         """The sum of the unit vectors of `words`, less those of `minus`."""
-        terms = [(1, term) for term in as_terms(words)] + [(-1, term) for term in as_terms(minus)]
-        if not terms:
+        added = [part for term in _as_terms(words) for part in self._read(term)]
+        taken = [(-sign, part) for term in _as_terms(minus) for sign, part in self._read(term)]
+        if not added + taken:
             raise W2VError("name at least one word")
         direction, rows = np.zeros(self.dim), []
-        for sign, term in terms:
-            vector, square, own_rows = self._resolve(term)
+        for sign, term in added + taken:
+            vector, length, own_rows = self._fetch(term)
             rows += own_rows
-            direction += vector * (sign / (math.sqrt(square) or 1))
+            direction += vector * (sign / (length or 1))
         if not (length := math.sqrt(direction.dot(direction))) > 1e-5:
             raise W2VError(
                 "the query has no direction: its words cancel out, or their vectors are 0"
             )
         return Query((direction / length).astype(np.float32), rows)
 
-    def _resolve(self, term: Term) -> _Resolved:
+    def _read(self, term: Term) -> list[tuple[int, str | np.ndarray]]:
+        term = self.lookup.read(term) if isinstance(term, str) else term
+        return term.terms if isinstance(term, Sum) else [(1, term)]
+
+    def _vector(self, term: Term) -> tuple[np.ndarray, float]:
+        """A term's vector in float64, and its length."""
+        if len(terms := self._read(term)) == 1 and terms[0][0] == 1:
+            return self._fetch(terms[0][1])[:2]
+        return self.query(Sum(terms)).direction.astype(np.float64), 1
+
+    def _fetch(self, term: str | np.ndarray) -> tuple[np.ndarray, float, list[int]]:
+        """A word or a vector in float64, its length, and its row if it has one."""
         if isinstance(term, str) or not np.ndim(term):
-            rows = [self.row(term)]
+            rows = [self.lookup.row(term)]
             vector = self._model.matrix[rows[0]].astype(np.float64)
         else:
-            vector, rows = checked_vector(term, self.dim).astype(np.float64), []
-        if not math.isfinite(square := float(vector.dot(vector))):
+            vector, rows = _checked_vector(term, self.dim), []
+        if not math.isfinite(length := math.sqrt(vector.dot(vector))):
             checked_norms(self._model.matrix, self.vocabulary.word)  # which names the word
-        return _Resolved(vector, square, rows)
+        return vector, length, rows
 
     def search(
         self, queries: Sequence[Query], n: int = 10, limit: int | None = None
     ) -> list[list[Neighbour]]:
         """The answers to many queries, in one pass over the matrix."""
-        check_counts(n=n, limit=limit)
+        _check_counts(n=n, limit=limit)
         found = self.searcher.answer(queries, n, limit)
         neighbours = map(
             Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist(), strict=False
@@ -247,7 +221,7 @@ class Vectors:
         self, n: int = 10, limit: int | None = None
     ) -> Iterator[tuple[str, list[Neighbour]]]:
         """Each of the first `limit` words with its neighbours among them, as they are found."""
-        check_counts(n=n, limit=limit)
+        _check_counts(n=n, limit=limit)
         for words, queries in self.searcher.own_queries(n, limit):
             yield from zip(words, self.search(queries, n, limit), strict=True)
 
@@ -258,7 +232,7 @@ class Vectors:
         from w2vcli.vectors.evaluation import Evaluator
         from w2vcli.vectors.questions import read_questions
 
-        check_counts(limit=limit)
+        _check_counts(limit=limit)
         evaluator = Evaluator(self._model, limit, self.guesses if guess else None)
         return evaluator.score(read_questions(Path(path)))
 
@@ -267,7 +241,7 @@ class Vectors:
 
         One str gives one vector.
         """
-        from w2vcli.vectors.analysis.documents import Embedder
+        from w2vcli.vectors.documents import Embedder
 
         try:
             embedder = self._idle_embedders.pop()
@@ -284,33 +258,80 @@ class Vectors:
 
     def compare(self, other: Vectors, *words: str, n: int = 20) -> Comparison:
         """The n words whose meaning differs most in `other`, or else the given words."""
-        from w2vcli.vectors.analysis.comparison import compare
+        from w2vcli.vectors.comparison import compare
 
-        check_counts(n=n)
+        _check_counts(n=n)
         return compare(self._model, other._model, list(map(self.row, words)), n)
 
     def aligned_to(self, other: Vectors) -> Vectors:
         """These vectors, rotated into the space of `other`."""
-        from w2vcli.vectors.analysis.alignment import aligned
+        from w2vcli.vectors.comparison import aligned
 
         return Vectors.of(aligned(self._model, other._model))
 
     def cluster(self, k: int, *, limit: int | None = None, seed: int = 1) -> dict[str, int]:
         """Each of the first `limit` words, with the number of its class among k."""
-        from w2vcli.vectors.analysis.clusters import cluster
+        from w2vcli.vectors.clusters import cluster
 
-        check_counts(limit=limit)
+        _check_counts(limit=limit)
         checked_norms(matrix := self._model.matrix[:limit], self.vocabulary.word)
         return dict(zip(self.words, cluster(matrix, k, seed).tolist(), strict=False))
 
     def plot(self, *words: str, n: int = 8) -> Figure:
         """A map of the words with n neighbours each, or of some groups of common words."""
-        from w2vcli.vectors.analysis import maps, plots
+        from w2vcli.vectors import plots
 
-        return plots.draw_map(maps.word_map(self._model, list(map(self.row, words)), n))
+        return plots.draw_map(plots.word_map(self._model, list(map(self.row, words)), n))
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write the vectors as `w2vcli export` does. With no `format`, the name decides."""
         from w2vcli.store.exporting import export
 
         export(self._model, Path(path), format)
+
+
+def _as_terms(terms: Any) -> list[Any]:
+    """A list of numbers is one vector, and any other list holds several terms."""
+    if isinstance(terms, str | Sum) or not isinstance(terms, Iterable):
+        return [terms]
+    if getattr(terms, "ndim", None) == 1 and np.asarray(terms).dtype.kind == "f":
+        return [terms]
+    parts = list(terms)
+    return [parts] if parts and isinstance(parts[0], float | int | np.number) else parts
+
+
+def _check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise SettingsError(f"{name} must be 1 or more, not {count}")
+
+
+def _checked_vocabulary(words: list[str]) -> Vocabulary:
+    for word in words:
+        if not isinstance(word, str) or not word or "\n" in word:
+            raise W2VError(f"each word must be a str of one line, and not empty: {word!r} is not")
+    if len(set(words)) < len(words):
+        raise W2VError(f"{Counter(words).most_common(1)[0][0]!r} is in the words more than once")
+    return Vocabulary.of(words, [0] * len(words))
+
+
+def _checked_matrix(matrix: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    with np.errstate(over="ignore"):  # reported below, as not finite
+        matrix = np.asarray(matrix, np.float32)
+    if matrix.ndim != 2 or len(matrix) != len(vocabulary) or not matrix.size:
+        raise W2VError(
+            f"the matrix must have a row of numbers for each of the {len(vocabulary):,} words, "
+            f"but its shape is {matrix.shape}"
+        )
+    checked_norms(matrix, vocabulary.word)
+    return matrix
+
+
+def _checked_vector(given: np.ndarray, dim: int) -> np.ndarray:
+    vector = np.asarray(given, np.float32)
+    if vector.shape != (dim,) or not np.isfinite(vector).all():
+        raise W2VError(
+            f"a vector must be {dim} finite numbers, and this one has the shape "
+            f"{vector.shape} and begins {vector.ravel()[:3]}"
+        )
+    return vector.astype(np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.folder import Model
 from w2vcli.text.spelling import words_of
-from w2vcli.vectors.embeddings import Vectors
+from w2vcli.vectors.lookup import Lookup
 from w2vcli.word2vec.refinements import position_weights
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS, make_loss
@@ -43,24 +43,24 @@ def predict(model: Model, text: str) -> np.ndarray:
 
 def _context(model: Model, text: str) -> tuple[list[int], list[int]]:
     """The rows of the words that predict the blank, and their offsets from it."""
-    vectors, sides, settings = Vectors.of(model), _BLANK.split(text), model.settings
+    known, sides, settings = Lookup(model), _BLANK.split(text), model.settings
     reach = Reach.of(settings["window"], settings["context"], fixed=True)
     reach = MODELS[settings["model"]].inputs_around_prediction(reach)
-    if len(sides) == 1 and (len(text.split()) == 1 or text in vectors):
+    if len(sides) == 1 and (len(text.split()) == 1 or text in known):
         offsets = [*range(-reach.left, 0), *range(1, reach.right + 1)]  # it may stand anywhere
-        return [vectors.row(text)], offsets
+        return [known.row(text)], offsets
     if len(sides) != 2:
         raise SettingsError('give one word, or a text with one blank, as in "the capital _ france"')
-    how = model.tokenization()
-    assert how  # every trained model has one
-    before = words_of(sides[0], how) if reach.left else []
-    after = words_of(sides[1], how) if reach.right else []
+    tokenization = model.tokenization()
+    assert tokenization  # every trained model has one
+    before = words_of(sides[0], tokenization) if reach.left else []
+    after = words_of(sides[1], tokenization) if reach.right else []
     if not before + after:
         raise W2VError(f"no word is in the blank's context (--context {settings['context']})")
     # As in training, unknown words go before the window is formed.
-    left, right = ([word for word in side if word in vectors] for side in (before, after))
+    left, right = ([word for word in side if word in known] for side in (before, after))
     left, right = left[-reach.left :], right[: reach.right]
-    if left + right and (unknown := [word for word in before + after if word not in vectors]):
+    if left + right and (unknown := [word for word in before + after if word not in known]):
         log.warning("ignoring words outside the vocabulary: %s", ", ".join(map(repr, unknown)))
-    rows = [vectors.row(word) for word in left + right or before + after]
+    rows = [known.row(word) for word in left + right or before + after]
     return rows, [*range(-len(left), 0), *range(1, len(right) + 1)]

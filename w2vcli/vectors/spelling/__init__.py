@@ -1,5 +1,5 @@
-"""What spelling tells of a word: suggestions, guessed vectors, and better ones for rare words.
+"""What spelling says about meaning.
 
-stems.py finds a word's relatives, and rules.py measures how much each kind of relative is worth.
-guessing.py uses the two for unseen words, and blending.py for known ones.
+stems.py finds a word's relatives. guessing.py makes a vector for an unseen word from them, and
+blending.py improves the vectors of rare words.
 """

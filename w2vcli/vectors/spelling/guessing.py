@@ -1,21 +1,23 @@
 """A vector for an unseen word: a weighted mean of the known words that are spelt like it."""
 
 import itertools
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import OSA  # edits: a letter added, dropped or changed, or two swapped
 
 from w2vcli.store.arrays import reciprocals, row_norms
-from w2vcli.vectors.spelling.rules import Rules, weighted_sums
 from w2vcli.vectors.spelling.stems import (
     FIRST_IDEOGRAPH,
     SHORTEST_STEM,
+    AffixRules,
     StemIndex,
     cuts_of,
     plain_spellings,
+    weighted_sums,
 )
-from w2vcli.vectors.spelling.whole_words import WordIndex
 
 _FEW_WORDS = 20
 _WORDS_AT_ONCE = 2**12
@@ -24,6 +26,8 @@ _LEAST_SHARE = 0.3  # of its letters that a word must have in common with one, t
 _COMMON_WORDS = 10_000
 
 Found = tuple[str, np.ndarray, list[int]]  # a word, its vector, and the rows that weigh most in it
+_SHORTEST_TYPO = 4  # nearly any shorter string is one edit from some word, and is inside many
+_MISSPELT_WORDS = 2**16  # only this many of the most frequent words are looked for in typos
 
 
 class _Clues(NamedTuple):
@@ -47,7 +51,7 @@ class _Indexes:
         self._rows = np.array(rows, int)
         self._stems = StemIndex(cuts_of(spellings))
         self._words = WordIndex(zip(rows, spellings, strict=True))
-        self._rules = Rules(known, matrix, cuts_of(only) if only else None)
+        self._rules = AffixRules(known, matrix, cuts_of(only) if only else None)
 
     def clues(self, asked: list[str]) -> _Clues:
         """By asked word, and then heaviest first."""
@@ -59,18 +63,18 @@ class _Indexes:
 
     def _relatives(self, asked: list[str]) -> tuple[_Clues, np.ndarray]:
         """The words with a stem in common, and the closeness of each asked word's best rule."""
-        kin = self._stems.relatives(cuts_of(asked))
-        closeness = self._rules.closeness[self._rules.places(kin)]
+        pairs = self._stems.relatives(cuts_of(asked))
+        closeness = self._rules.closeness[self._rules.places(pairs)]
         # A rule with no examples still counts for something: a compound has one of its own.
-        weight = (closeness + 0.1) ** 0.7 * kin.share**2 * kin.relative_share**0.5
-        weight[kin.is_prefix] *= 0.3  # a shared end is often only grammar
-        weight[is_short := kin.stem_length == SHORTEST_STEM] *= 0.7
-        rows = self._rows[kin.relative]
-        is_common_word = (kin.relative_share == 1) & (rows < _COMMON_WORDS) & (kin.share >= 0.5)
-        is_enough = (kin.share >= _LEAST_SHARE) & (~is_short | (closeness > 0.1) | is_common_word)
+        weight = (closeness + 0.1) ** 0.7 * pairs.share**2 * pairs.relative_share**0.5
+        weight[pairs.is_prefix] *= 0.3  # a shared end is often only grammar
+        weight[is_short := pairs.stem_length == SHORTEST_STEM] *= 0.7
+        rows = self._rows[pairs.relative]
+        is_common_word = (pairs.relative_share == 1) & (rows < _COMMON_WORDS) & (pairs.share >= 0.5)
+        is_enough = (pairs.share >= _LEAST_SHARE) & (~is_short | (closeness > 0.1) | is_common_word)
         best_rule = np.zeros(len(asked), np.float32)
-        np.maximum.at(best_rule, kin.word, closeness)
-        return _Clues(kin.word, rows, weight, is_enough), best_rule
+        np.maximum.at(best_rule, pairs.word, closeness)
+        return _Clues(pairs.word, rows, weight, is_enough), best_rule
 
     def _typos(self, asked: list[str], best_rule: np.ndarray) -> _Clues:
         """A slip is likelier in a frequent word, and less so if a good rule explains the word."""
@@ -145,3 +149,34 @@ def _guesses(words: list[str], clues: _Clues, matrix: np.ndarray) -> Iterator[Fo
         if is_guessed[place]:
             heavy = clues.row[start:end][clues.weight[start:end] >= clues.weight[start] / 10]
             yield words[place], vectors[place], list(dict.fromkeys(heavy.tolist()))[:_NAMED_SOURCES]
+
+
+class WordIndex:
+    """Two spellings one edit apart are the same once each has lost at most one letter."""
+
+    def __init__(self, spellings: Iterable[tuple[int, str]]) -> None:
+        self._rows: dict[str, int] = {}
+        self._longer: dict[str, list[str]] = defaultdict(list)
+        for row, spelling in spellings:
+            is_first = spelling and self._rows.setdefault(spelling, row) == row
+            if is_first and row < _MISSPELT_WORDS:
+                for key in _shortenings(spelling):
+                    self._longer[key].append(spelling)
+
+    def same(self, spelling: str) -> list[int]:
+        return [self._rows[spelling]] if spelling in self._rows else []
+
+    def one_edit_away(self, spelling: str) -> list[int]:
+        keys = _shortenings(spelling) if len(spelling) >= _SHORTEST_TYPO else []
+        met = {other for key in keys for other in self._longer.get(key, ())}
+        return [self._rows[other] for other in met if OSA.distance(spelling, other) == 1]
+
+    def inside(self, spelling: str) -> list[tuple[int, int]]:
+        """The row and length of each word that has letters on both sides: down in unputdownable."""
+        end = len(spelling)
+        parts = {spelling[a:b] for a in range(1, end) for b in range(a + _SHORTEST_TYPO, end)}
+        return [(self._rows[part], len(part)) for part in parts if part in self._rows]
+
+
+def _shortenings(word: str) -> list[str]:
+    return [word[:at] + word[at + 1 :] for at in range(len(word) + 1)]

@@ -19,7 +19,7 @@ from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.text.tokenizer import tokenize
 
-_SMOOTHING_COUNT, _COUNT_POWER = 300, -0.2  # docs/analysis.md has what they were measured against
+_SMOOTHING_COUNT, _COUNT_POWER = 300, -0.2  # chosen on searching and classifying texts
 _RAREST_COUNT = 5  # most tools' minimum
 _NUMBERS_AT_ONCE = 2**22
 _SAMPLED_WORDS, _KEPT_WHOLE = 1000, 0.9
@@ -61,7 +61,7 @@ class Embedder:
         self._weights = word_weights(model.vocabulary)
 
     def embed(self, model: Model, texts: Iterable[Any]) -> np.ndarray:
-        numbers, counts = bytearray(), Counts()  # which grows in place, unlike an array
+        numbers, counts = bytearray(), Counts()  # a bytearray grows in place
         for block in self.blocks(model, [Sentences(texts)], Settings(), counts):
             numbers += block.data
         counts.warn_of_empty_texts()
@@ -84,7 +84,7 @@ class Embedder:
                 part = rows[start : start + step]
                 sizes = np.empty(np.count_nonzero(part == BREAK), np.int64)
                 vectors = np.empty((len(sizes), len(total)), np.float32)
-                size = _add_up(part, matrix, self._weights, total, size, vectors, sizes)
+                size = _weighted_means(part, matrix, self._weights, total, size, vectors, sizes)
                 if not np.isfinite(vectors).all():
                     checked_norms(matrix, model.vocabulary.word)  # which names the damaged word
                 counts.add(sizes)
@@ -109,7 +109,7 @@ def _likely_tokenization(vocabulary: Vocabulary) -> Tokenization:
 
 
 @kernel
-def _add_up(
+def _weighted_means(
     rows: np.ndarray,
     matrix: np.ndarray,
     weights: np.ndarray,

@@ -1,14 +1,19 @@
-"""Which words mean something else in a second model, and how alike the two are in all."""
+"""Which words mean something else in a second model, and how alike the two are in all.
 
+Training fixes only the angles between vectors, so two models differ by a rotation at least.
+Orthogonal Procrustes finds it.
+"""
+
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.errors import UnknownWordError
+from w2vcli.errors import UnknownWordError, W2VError
 from w2vcli.store.arrays import unit_rows
 from w2vcli.store.folder import Model
-from w2vcli.vectors.analysis.alignment import rotation, shared_rows
 from w2vcli.vectors.search import Searcher
 
 NEIGHBOURS = 10
@@ -18,6 +23,10 @@ _SAMPLED_WORDS = 500  # for each overlap
 _FEWEST_PEERS, _BAND_GROWTH = 50, 1.3
 _NEGLIGIBLE = 0.1  # a distance that means little, however small the usual one is
 _ROWS_AT_ONCE = 2**14
+_MOST_ANCHORS = 10_000
+_STEADY_SHARE = 0.9  # of the anchors, which decide the second fit
+
+log = logging.getLogger(__name__)
 
 
 class Change(NamedTuple):
@@ -101,3 +110,61 @@ def _neighbours(model: Model, rows: np.ndarray) -> list[list[str]]:
 
 def _overlap(first: list[str], second: list[str]) -> float:
     return len({*first} & {*second}) / min(len(first), len(second))
+
+
+def aligned(model: Model, target: Model) -> Model:
+    """The model, rotated to lie as close as it can to the target. Its own cosines do not change."""
+    dim, target_dim = model.matrix.shape[1], target.matrix.shape[1]
+    if dim > target_dim:
+        raise W2VError(
+            f"vectors of {dim} dimensions cannot be turned into {target_dim} without loss: "
+            "align the other model to this one"
+        )
+    rows, target_rows = shared_rows(model, target)
+    return replace(model, matrix=model.matrix @ rotation(model, rows, target, target_rows))
+
+
+def shared_rows(first: Model, second: Model) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in each model of the words that both have, commonest first.
+
+    A word is as rare as it is where it is rarer. A vector of zeros counts as none.
+    """
+    places = {word: row for row, word in enumerate(second.vocabulary.words)}
+    partners = np.array([places.get(word, -1) for word in first.vocabulary.words])
+    rows = np.flatnonzero((partners >= 0) & (first.norms > 0) & (second.norms > 0)[partners])
+    dim = min(first.matrix.shape[1], second.matrix.shape[1])
+    if len(rows) < 2:
+        raise W2VError(
+            f"the two models share {len(rows)} of their words, too few to align them: "
+            f"one begins with {first.vocabulary.word(0)!r}, "
+            f"and the other with {second.vocabulary.word(0)!r}"
+        )
+    if len(rows) < dim:
+        log.warning(
+            "the models share only %s words, fewer than their %s dimensions: "
+            "the alignment fits those too well, and any others badly",
+            *(len(rows), dim),
+        )
+    rank = np.maximum(first.vocabulary.ranks[rows], second.vocabulary.ranks[partners[rows]])
+    rows = rows[np.argsort(rank, kind="stable")]
+    return rows, partners[rows]
+
+
+def rotation(model: Model, rows: np.ndarray, target: Model, target_rows: np.ndarray) -> np.ndarray:
+    """The matrix that turns the model's `rows` towards the target's.
+
+    The commonest words are the anchors, as their vectors are the surest. A second fit leaves out
+    those that moved most, so that a word which changed does not drag the others with it.
+    """
+    moved = unit_rows(model.matrix[rows[:_MOST_ANCHORS]]).astype(np.float64)
+    fixed = unit_rows(target.matrix[target_rows[:_MOST_ANCHORS]]).astype(np.float64)
+    cosines = np.vecdot(moved @ _procrustes(moved, fixed), fixed)
+    kept = max(round(_STEADY_SHARE * len(moved)), 2 * moved.shape[1])  # too few would fit anything
+    steady = np.argsort(-cosines)[:kept]
+    return _procrustes(moved[steady], fixed[steady]).astype(np.float32)
+
+
+def _procrustes(moved: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    """The R with orthonormal rows that brings `moved @ R` nearest to `fixed`."""
+    left, _, right = np.linalg.svd(moved.T @ fixed, full_matrices=False)
+    return left @ right

@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 import w2vcli
-from w2vcli.vectors.analysis import clusters
+from w2vcli.vectors import clusters
 
 
 def vectors_of(matrix):
@@ -29,7 +29,7 @@ def test_many_clear_groups_are_all_found(seed):
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 15)
     matrix = random.normal(size=(40, 50))[groups] + 0.4 * random.normal(size=(600, 50))
-    assert clusters.cluster(matrix, 40, seed).tolist() == groups.tolist()
+    assert list(vectors_of(matrix).cluster(40, seed=seed).values()) == groups.tolist()
 
 
 def test_the_seed_decides_and_lengths_do_not():
@@ -48,7 +48,10 @@ def test_the_clusters_are_as_tight_as_scikit_learns(monkeypatch, sampled):
         return sum(np.linalg.norm(points[labels == n].sum(axis=0)) for n in range(30)) / 3000
 
     theirs = mean_cosine_with_centre(KMeans(30, random_state=0).fit_predict(points))
-    assert mean_cosine_with_centre(clusters.cluster(points, 30, 1)) > theirs - 0.01
+    assert (
+        mean_cosine_with_centre(np.array([*vectors_of(points).cluster(30).values()]))
+        > theirs - 0.01
+    )
 
 
 def test_few_words_zeros_and_twins():

@@ -11,7 +11,7 @@ from matplotlib import font_manager, image
 
 import w2vcli
 from w2vcli.store.folder import open_model
-from w2vcli.vectors.analysis import plots
+from w2vcli.vectors import plots
 
 
 def svg_texts(path):

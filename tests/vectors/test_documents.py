@@ -9,7 +9,7 @@ import pytest
 from helpers import call, listing, planted_text, write
 
 import w2vcli
-from w2vcli.vectors.analysis import documents
+from w2vcli.vectors import documents
 
 TEXTS = ["A1, a2 a2!", "", "zz unknown", "b1 zz b2\tb3", "  ", "c1", ""]
 

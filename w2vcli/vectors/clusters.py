@@ -6,11 +6,11 @@ from w2vcli.errors import SettingsError
 from w2vcli.store.arrays import unit_rows
 from w2vcli.system.threads import in_threads, single_threaded_blas
 
-_MOST_ROUNDS = 30
-_SETTLED = 0.005  # the share of the words that may still move in the last round
+_MOST_ITERATIONS = 30
+_SETTLED = 0.005  # the share of the words that may still move in the last iteration
 _SEEDING_WORDS, _CANDIDATES_IN_ALL = 10_000, 10_000
 _SCORES_AT_ONCE = 2**19
-# More words than the larger of these hardly move the centres, which a sample then finds.
+# The centres are fitted to a sample, of the larger of these two sizes.
 _SAMPLED_WORDS, _SAMPLED_PER_CLUSTER = 100_000, 40
 
 
@@ -24,14 +24,14 @@ def cluster(matrix: np.ndarray, k: int, seed: int) -> np.ndarray:
     size = max(_SAMPLED_WORDS, _SAMPLED_PER_CLUSTER * k)
     points = unit_rows(matrix[np.sort(random.permutation(len(matrix))[:size])])
     with single_threaded_blas():  # these products are too small to share
-        centres = _spread_centres(points, k, random)
-    centres = _settle(points, centres)
+        centres = _initial_centres(points, k, random)
+    centres = _lloyd(points, centres)
     labels, _ = _nearest_centres(matrix, centres)
     _, first_rows, labels = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first_rows))[labels]
 
 
-def _spread_centres(points: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
+def _initial_centres(points: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
     """Greedy k-means++: draw candidates that are far from the centres so far, and keep the best.
 
     With one candidate, it would often put two centres in one clear group and none in another.
@@ -50,10 +50,10 @@ def _spread_centres(points: np.ndarray, k: int, random: np.random.Generator) -> 
     return points[chosen]
 
 
-def _settle(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _lloyd(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Give each point to its nearest centre, and move each centre to its points, in turn."""
     labels = np.full(len(points), -1)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ITERATIONS):
         earlier, (labels, cosines) = labels, _nearest_centres(points, centres)
         sums = np.zeros_like(centres)
         order = np.argsort(labels, kind="stable")

@@ -1,0 +1,157 @@
+"""What users type, as a model's words: `New York`, or `king - man + woman`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from w2vcli.errors import UnknownWordError, W2VError
+from w2vcli.store.folder import Model
+from w2vcli.store.tokenization import Tokenization
+
+_SIGNS = {"+": 1, "-": -1}
+_DASHES = ("\u2212", "\u2013", "\u2014")  # what a word processor makes of a minus sign
+_MOST_SUGGESTIONS = 3
+_MOST_EDITS = 3
+_MOST_LETTERS = 1000
+
+
+@dataclass(slots=True)
+class Sum:
+    """Words or vectors, each with its sign: 1 or -1."""
+
+    terms: list[tuple[int, str | np.ndarray]]
+
+    @property
+    def words(self) -> list[str]:
+        return [term for _, term in self.terms if isinstance(term, str)]
+
+    def replacing(self, vectors: Mapping[str, np.ndarray]) -> Sum:
+        return Sum([(s, vectors.get(t, t) if isinstance(t, str) else t) for s, t in self.terms])
+
+
+class Lookup:
+    """Every command and method finds a word, and reads a sum, through this."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._vocabulary = model, model.vocabulary
+
+    @cached_property
+    def tokenization(self) -> Tokenization | None:
+        return self._model.tokenization()
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.find(word) is not None
+
+    def find(self, word: str) -> int | None:
+        """A word's row. Only case, Unicode form and spaces may differ: "New York" is new_york."""
+        if (row := self._vocabulary.row(word)) is not None:
+            return row
+        if word.isascii() and word.isalnum() and word == word.lower():
+            return None  # as for most unknown words, there is no other way to write it
+        from w2vcli.text.spelling import stands_for  # late, as most queries never need it
+
+        stored = stands_for(word, self.tokenization, self._vocabulary)
+        return None if stored is None else self._vocabulary.row(stored)
+
+    def row(self, word: object) -> int:
+        if not isinstance(word, str):
+            raise TypeError(f"a word is a str, even if it is an id, but {word!r} is not")
+        if (row := self.find(word)) is None:
+            raise UnknownWordError(
+                f"{word!r} is not in the vocabulary", lambda: self._suggestions(word)
+            )
+        return row
+
+    def read(self, text: str) -> Sum:
+        """One word or phrase, or a sum if there are signs between its words."""
+        if len(text.split()) > 1 and text not in self and _SIGNS.keys() & self._parts(text):
+            return self.read_line(text)
+        return Sum([(1, text)])
+
+    def read_arguments(self, arguments: tuple[str, ...]) -> Sum:
+        """The sum of them all. A sum that was left unquoted has its signs among them."""
+        if len(arguments) > 1 and {*_SIGNS, *_DASHES} & {*arguments}:
+            return self.read_line(" ".join(arguments))
+        return Sum([term for argument in arguments for term in self.read(argument).terms])
+
+    def read_line(self, line: str) -> Sum:
+        """A sign stands alone or starts a word, so `e-mail` and `c++` are words.
+
+        The words between two signs are one phrase if the vocabulary has it, and else are added up.
+        An item's name is never split, as `oat milk` is not `oat` and `milk`.
+        """
+        if (line := line.strip(" \t\r\n")) in self:
+            return Sum([(1, line)])
+        groups: list[tuple[int, list[str]]] = [(1, [])]
+        for part in self._parts(line):
+            if part in _SIGNS:
+                groups.append((_SIGNS[part], []))
+            else:
+                groups[-1][1].append(part)
+        if not all(words for _, words in groups[1:]):
+            raise W2VError(f"a sign in {line!r} has no word after it")
+        found = Sum([])
+        for sign, words in groups:
+            phrase = " ".join(words)
+            is_one = len(words) > 1 and (self._holds_named_items or phrase in self)
+            found.terms += [(sign, word) for word in ([phrase] if is_one else words)]
+        return found
+
+    @cached_property
+    def _holds_named_items(self) -> bool:
+        return self._model.holds_items and b"_" in self._vocabulary.text
+
+    def _parts(self, line: str) -> Iterator[str]:
+        """The signs and the words, apart."""
+        for part in re.findall(r"[^ \t]+", line):
+            if part not in _DASHES and part in self._vocabulary:
+                yield part
+                continue
+            for piece in part.split():  # at no-break spaces too
+                if re.fullmatch(r"-n\d*|--\w.*", piece):
+                    raise W2VError(
+                        f"{piece} is an option, which goes on the command line; "
+                        "to subtract a word, put a space after the sign"
+                    )
+                if piece[0] in _DASHES:
+                    piece = "-" + piece[1:]
+                yield from filter(None, (piece[0], piece[1:]) if piece[0] in _SIGNS else [piece])
+
+    def _suggestions(self, typed: str) -> list[str]:
+        """The word as training would have it, or bare (c for C++), and then close spellings."""
+        from w2vcli.text.spelling import as_item
+        from w2vcli.text.tokenizer import folded, tokenize
+
+        if len(typed) > _MOST_LETTERS:
+            return []
+        word, tokens = as_item(typed), []
+        if tokenization := self.tokenization:
+            word, bare = folded(word, tokenization), tokenization._replace(rules=frozenset())
+            tokens = ["_".join(tokenize(typed, way)) for way in (tokenization, bare)]
+        found = [token for token in tokens if token in self._vocabulary]
+        found += _close_spellings(word, self._vocabulary.words)
+        return list(dict.fromkeys(found))[:_MOST_SUGGESTIONS]
+
+
+def _close_spellings(word: str, words: list[str]) -> list[str]:
+    """The words that are the fewest edits away, and of those the most frequent."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA  # edits: a letter added, dropped or changed, or two swapped
+
+    word, lowered = word.lower(), "\n".join(words).lower().split("\n")
+    most = min(_MOST_EDITS, (len(word) + 1) // 3)
+    close = process.extract(
+        word, lowered, scorer=OSA.distance, score_cutoff=most, limit=_MOST_SUGGESTIONS
+    )
+    ranked = [(float(edits), row) for _, edits, row in close]
+    # Some files label their words, as in /c/en/badger and badger_NOUN. That is less than an edit.
+    labelled = re.compile(rf"(?i:.*[/:]{re.escape(word)})|(?i:{re.escape(word)})[_|/][A-Z]+")
+    ranked += [
+        (0.5, row)
+        for row, other in enumerate(lowered)
+        if word in other and labelled.fullmatch(words[row])
+    ]
+    return [words[row] for _, row in sorted(ranked)]
