@@ -14,7 +14,7 @@ from helpers import COMMAND, call, listing, snapshot, write
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store import destination, saving
+from w2vcli.store import destination, folder
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import open_model
 from w2vcli.system.writing import synced, writing
@@ -137,9 +137,9 @@ def test_a_file_that_fails_while_the_others_are_written_keeps_the_old_model(
 
     before, old = snapshot(copy), open_model(copy)
     parts = old.vocabulary, None, (old.matrix, [old.matrix]), {}, old.trained
-    monkeypatch.setattr(saving, "synced", full_for_one)
+    monkeypatch.setattr("w2vcli.system.writing.synced", full_for_one)
     with pytest.raises(W2VError, match="cannot write m"), Destination(copy) as place:
-        place.publish(lambda folder: saving.write_model(folder, *parts))
+        place.publish(lambda new: folder.write_model(new, *parts))
     assert (snapshot(copy), listing()) == (before, ["m"])
 
 
