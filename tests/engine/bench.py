@@ -5,12 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 
 from w2vcli.config import Settings
-from w2vcli.engine.kernels.draws import alias_table, draw_many
-from w2vcli.engine.kernels.logistic import BATCH
-from w2vcli.engine.kernels.negative import noise_key
-from w2vcli.engine.kernels.weighted.positions import POSITION_SAMPLE
-from w2vcli.engine.kernels.windows import Windows, find_windows
-from w2vcli.engine.rounds import Round
+from w2vcli.engine import Round
+from w2vcli.engine.logistic import BATCH
+from w2vcli.engine.sampling import Windows, alias_table, draw_many, find_windows
+from w2vcli.engine.targets import noise_key
+from w2vcli.engine.weighted import POSITION_SAMPLE
 from w2vcli.jit import kernel
 from w2vcli.training.computer import Computer
 from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements, move_positions
@@ -93,11 +92,11 @@ class Bench:
             for start in range(0, len(line), size):
                 group = line[start : start + size]
                 results += refinements.step(model, parameters, group, self.loss, rate)
-        descent = np.zeros((2 * s.window + 1, s.dim))
+        position_update = np.zeros((2 * s.window + 1, s.dim))
         for window, (_, descents) in list(zip(self.windows, results, strict=True))[
             ::POSITION_SAMPLE
         ]:
-            descent[s.window + window.offsets] += descents
+            position_update[s.window + window.offsets] += descents
         if s.positions:
-            move_positions(parameters["positions"], descent, SHARE_LEFT)
+            move_positions(parameters["positions"], position_update, SHARE_LEFT)
         return sum(loss for loss, _ in results)

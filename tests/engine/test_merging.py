@@ -4,22 +4,22 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from w2vcli.engine import stiffness
-from w2vcli.engine.kernels.copies.merging import Copy, merge_sums, rows_due
-from w2vcli.engine.stiffness import StiffnessMeter
+from w2vcli.engine.merging import Copy, CurvatureMeter, merge_sums, rows_due
+from w2vcli.engine.targets import TargetPlan
 from w2vcli.word2vec.loss import log_sigmoid
 from w2vcli.word2vec.train import make_loss, train
+from w2vcli.word2vec.windows import Reach, windows
 
 DIM = 32
 SCALES = np.append([8, 4], np.ones(DIM - 2))  # two stiff directions, as word vectors have
 
 
 def measured(vectors, tiles, copies, averaged=1):
-    pulls = dict.fromkeys(("input", "output"), np.ones(len(vectors)))
-    meter = StiffnessMeter(pulls, DIM, averaged, tiles)
+    update_mass = dict.fromkeys(("input", "output"), np.ones(len(vectors)))
+    meter = CurvatureMeter(update_mass, DIM, averaged, tiles)
     for _ in range(5):
-        meter.measure(dict.fromkeys(pulls, vectors), copies)
-    return meter.stiffness["output"]
+        meter.measure(dict.fromkeys(update_mass, vectors), copies)
+    return meter.curvature["output"]
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def vectors():
 def test_the_meter_finds_the_stiff_directions(vectors):
     found = measured(vectors, tiles=1, copies=8)
     assert_allclose(np.abs(found.directions[0, :2, :2]), np.eye(2), atol=0.1)
-    assert_allclose(found.curvatures[0, :2], [64, 16], rtol=0.15)
+    assert_allclose(found.along_directions[0, :2], [64, 16], rtol=0.15)
 
 
 @pytest.mark.parametrize("tiles", [1, 3])
@@ -42,11 +42,11 @@ def test_on_a_quadratic_loss_copies_end_nearer_one_process_than_their_sum_or_mea
     curvatures, axes = np.linalg.eigh(vectors.T @ vectors / len(vectors))
     resting_place = np.random.default_rng(1).normal(size=DIM)
 
-    def descend(time):  # from 0, by the exact solution of gradient descent
+    def sgd_step(time):  # from 0, by the exact solution of gradient descent
         return axes @ (-np.expm1(-curvatures * time) * (axes.T @ resting_place))
 
     copy = Copy.of(np.zeros((1000, DIM), np.float32), measured(vectors, tiles, copies), copies)
-    changes, alone = copies * descend(clock), descend(copies * clock)
+    changes, alone = copies * sgd_step(clock), sgd_step(copies * clock)
     merge_sums(copy, np.array([4]), np.float32([changes]), float(clock))
     ours, summed, mean = np.linalg.norm([copy.own[4], changes, changes / copies] - alone, axis=1)
     assert ours <= min(summed, mean) + 0.05 * np.linalg.norm(alone)
@@ -61,26 +61,26 @@ def test_the_curvature_of_averaged_words_is_between_its_extremes(vectors, alike)
     """It is 1/C of a word's for C unrelated words, and a word's own for words that are alike."""
     means = vectors if alike else vectors.reshape(-1, 8, DIM).mean(axis=1)
     true = np.mean(means[:, 2:] ** 2)
-    assumed = measured(vectors, tiles=1, copies=2, averaged=8).other_curvature[0, 0]
+    assumed = measured(vectors, tiles=1, copies=2, averaged=8).elsewhere[0, 0]
     assert assumed < true if alike else true < assumed < 2 * true
 
 
 @pytest.mark.parametrize("name", ["negative", "hierarchical"])
-def test_the_assumed_slopes_are_those_of_a_model_under_way(name):
+def test_a_rows_update_mass_is_about_the_sum_of_its_slopes_in_a_model_under_way(name):
     random = np.random.default_rng(0)
     words = np.minimum(random.zipf(1.3, (150, 10)), 30) - 1
     lines = list(words + 30 * random.integers(2, size=(150, 1)) * (words > 2))
     parameters = train(lines, "cbow", name, dim=8, epochs=2, lr=0.2)
-    loss, slopes = make_loss(name, np.bincount(np.concatenate(lines))), []
+    counts = np.bincount(np.concatenate(lines))
+    loss, slopes = make_loss(name, counts), np.zeros(len(counts))
     for line in lines:
-        rows, _ = loss.targets([line[0]])
-        scores = parameters["output"][rows] @ parameters["input"][line[1:6]].mean(axis=0)
-        slopes.append(np.exp(log_sigmoid(scores) + log_sigmoid(-scores)))
-    if name == "negative":
-        found, assumed = np.mean([each.sum() for each in slopes]), stiffness.NOISE_CONTEST_SLOPE
-    else:
-        found, assumed = np.concatenate(slopes).mean(), stiffness.TREE_NODE_SLOPE
-    assert assumed == pytest.approx(found, rel=0.45)
+        for window in windows(line, Reach(2, 2, fixed=True), None):
+            rows, _ = loss.targets([window.centre])
+            scores = parameters["output"][rows] @ parameters["input"][window.context].mean(axis=0)
+            np.add.at(slopes, rows, np.exp(log_sigmoid(scores) + log_sigmoid(-scores)))
+    assumed = TargetPlan.of(loss, counts).slopes
+    assert assumed.sum() == pytest.approx(slopes.sum(), rel=0.3)
+    assert np.corrcoef(assumed, slopes)[0, 1] > 0.9
 
 
 def test_a_row_twice_as_far_down_is_merged_half_as_often():

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from w2vcli.engine.kernels.draws import alias_table
-from w2vcli.engine.kernels.hierarchical import find_paths
-from w2vcli.engine.kernels.windows import IdStream, Windows, find_windows
+from w2vcli.engine.sampling import IdStream, Windows, alias_table, find_windows
+from w2vcli.engine.targets import find_paths
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.warm_start import graft
 from w2vcli.word2vec.hierarchical import HierarchicalSoftmax, huffman_tree

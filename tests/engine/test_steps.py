@@ -3,7 +3,7 @@ import pytest
 from engine.bench import Bench
 from numpy.testing import assert_allclose
 
-from w2vcli.engine import halving, softmax
+from w2vcli.engine import softmax
 from w2vcli.word2vec import train
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -27,7 +27,7 @@ def test_negative_sampling_with_any_shape_of_window_row_and_tile(model, negative
     dim = [1, 7, 16, 33, 100, 301][negative % 6]
     bench = Bench(LINE, 6, model=model, negative=negative, dim=dim, window=1 + negative % 5)
     assert_engine_follows_the_book(bench, 0.01, atol=2e-5)
-    assert not any(matrix[:, dim:].any() for matrix in bench.engine.weights.matrices.values())
+    assert not any(matrix[:, dim:].any() for matrix in bench.engine.matrices.values())
 
 
 @MODELS
@@ -74,40 +74,6 @@ def test_cbow_with_every_length_of_strip(dim):
     assert_engine_follows_the_book(Bench(LINE, 6, dim=dim), 0.01, atol=2e-5)
 
 
-def test_a_matrix_is_packed_and_unpacked_in_its_own_memory(float16):
-    matrix = np.random.default_rng(0).normal(size=(3001, 112)).astype(np.float32)
-    halved, expected = halving.HalvedMatrix(matrix), matrix.astype(np.float16)
-    halved.pack()
-    assert np.array_equal(halved.bits.view(np.float16), expected)
-    halved.unpack()
-    assert np.array_equal(matrix, expected)
-
-
-def halved_bench(line, words, **settings):
-    bench = Bench(line, words, **settings)
-    bench.engine.flush()
-    outputs = bench.engine.parameters["output"]
-    assert np.array_equal(outputs, outputs.astype(np.float16))
-    return bench
-
-
-def test_float16_output_rows_follow_the_book(float16):
-    line = np.random.default_rng(0).integers(150, size=300)
-    bench = halved_bench(line, 150, dim=200, weight_decay=0.1, negative=8, positions=True)
-    assert_engine_follows_the_book(bench, 0.02, atol=5e-3)
-
-
-@pytest.mark.parametrize("decay", [0, 1])
-def test_steps_too_small_for_float16_are_right_on_average(float16, decay):
-    """Rounding to the nearest would lose them all."""
-    bench = halved_bench(np.arange(480), 480, dim=500, weight_decay=decay, positions=True)
-    before, expected = bench.parameters()["output"], bench.parameters()
-    bench.plain(expected, 1e-4)
-    bench.fast(1e-4)
-    wanted, found = expected["output"] - before, bench.parameters()["output"] - before
-    assert np.sum(found * wanted) / np.sum(wanted**2) == pytest.approx(1, abs=0.1)
-
-
 def test_position_weights_that_have_grown_too_large_are_scaled_back():
     bench = Bench(LINE, 6, positions=True, dim=9)
     bench.engine.parameters["positions"] *= 6
@@ -116,11 +82,9 @@ def test_position_weights_that_have_grown_too_large_are_scaled_back():
 
 
 @MODELS
-@pytest.mark.parametrize("scores_kept", [0, 10**9])
-def test_a_softmax_batch_sums_its_updates_over_any_blocks(model, scores_kept, monkeypatch):
+def test_a_softmax_batch_sums_its_updates_over_any_blocks(model, monkeypatch):
     monkeypatch.setattr(softmax, "SCORES_IN_A_BLOCK", 1000)
-    monkeypatch.setattr(softmax, "SCORES_WORTH_A_THREAD", 1)
-    monkeypatch.setattr(softmax, "MOST_SCORES_KEPT", scores_kept)
+    monkeypatch.setattr(softmax, "_SCORES_WORTH_A_THREAD", 1)
     settings = {"model": model, "loss": "softmax", "dim": 4, "batch_size": 8, "threads": 2}
     bench = Bench([0, 599, 300, 0, 0, 7, 599, 256], 600, **settings)
     before, expected, expected_loss = bench.parameters(), bench.parameters(), 0

@@ -23,19 +23,7 @@ for model in ("cbow", "skipgram"):
     test_steps.test_a_chunk_is_its_windows_one_after_another(model, "hierarchical")
     test_steps.test_each_refinement(model, "negative", {"positions": True, "weight_decay": 0.1})
 
-# What ranks exchange has the same shape as with 8 lanes.
-engine = test_steps.Bench(test_steps.LINE, 6, dim=20, positions=True).engine
-_, *stiffness = engine.stiffness_meter(engine.pulls, tiles=3).stiffness["input"]
-exchanged = engine.weights.matrices["input"], engine.weights.positions, *stiffness
-shapes = [array.shape for array in exchanged]
-assert shapes == [(6, 32), (5, 32), (3, 6, 32), (3, 16), (1, 1)]
-
-from w2vcli.engine import halving
-if halving.CONVERTS_FLOAT16:
-    halving.WORTH_HALVING = 0
-    test_steps.test_float16_output_rows_follow_the_book(None)
-
-from w2vcli.engine.kernels.chunks import chunk_runner
+from w2vcli.engine.fast import chunk_runner
 run_chunks = chunk_runner("cbow", True)
 code = run_chunks.inspect_llvm(run_chunks.signatures[-1])
 code = re.sub(r'"target-(cpu|features)"="[^"]*"|target (triple|datalayout) = .*', "", code)

@@ -5,10 +5,10 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.distributed.world import World
+from w2vcli.engine import Round
 from w2vcli.engine.fast import FastEngine
-from w2vcli.engine.kernels.copies.merging import Copy, merge_sums, rows_due
 from w2vcli.engine.memory import TO_SHRINK_A_MODEL
-from w2vcli.engine.rounds import Round
+from w2vcli.engine.merging import Copy, merge_sums, rows_due
 from w2vcli.system.machine import require_memory
 from w2vcli.word2vec.loss import Loss
 
@@ -24,31 +24,35 @@ class Replica:
         self._world, self._words = world, len(corpus.counts)
         # Every rank has the same number of chunks, so that uneven shares keep one schedule.
         lengths = world.total(np.bincount([world.rank], [len(corpus.ids)], world.size))
-        engine = FastEngine(corpus, settings, loss, int(lengths.max()), may_halve=False)
-        self.engine = engine  # its matrices are merged between turns, so they stay float32
+        engine = FastEngine(corpus, settings, loss, int(lengths.max()))
+        self.engine = engine
         require_memory(
-            2 * sum(matrix.nbytes for matrix in engine.weights.matrices.values()),
+            2 * sum(matrix.nbytes for matrix in engine.matrices.values()),
             "a rank, which holds the model twice,",
             TO_SHRINK_A_MODEL,
         )
         # The ranks' chunks differ in size, and all must apply the same merge rule.
-        self._pulls = {name: world.total(pull) / world.size for name, pull in engine.pulls.items()}
-        self._hottest_first = {n: np.argsort(-p, kind="stable") for n, p in self._pulls.items()}
+        self._update_mass = {
+            name: world.total(mass) / world.size for name, mass in engine.update_mass.items()
+        }
+        self._hottest_first = {
+            n: np.argsort(-p, kind="stable") for n, p in self._update_mass.items()
+        }
         planned = engine.chunks // (TURNS_PER_EPOCH_AND_RANK * world.size)
         # The leader's, as machines may differ in their number of threads.
         self._chunks_per_turn = world.from_leader(max(settings.threads, planned))
 
     def begin(self) -> None:
         """Start from the leader's parameters."""
-        self.engine.weights.clear_padding()  # before whole rows are copied
-        self._meter = self.engine.stiffness_meter(self._pulls, _TILES)
+        self.engine.clear_padding()  # before whole rows are copied
+        self._meter = self.engine.curvature_meter(self._update_mass, _TILES)
         self._copies: dict[str, Copy] = {}
-        for name, stiffness in self._meter.stiffness.items():
-            own = self.engine.weights.matrices[name][: self._words]
+        for name, curvature in self._meter.curvature.items():
+            own = self.engine.matrices[name][: self._words]
             self._world.copy_from_leader(own)
-            self._copies[name] = Copy.of(own, stiffness, self._world.size)
-        self._world.copy_from_leader(self.engine.weights.positions)
-        self._merged_positions = self.engine.weights.positions.copy()
+            self._copies[name] = Copy.of(own, curvature, self._world.size)
+        self._world.copy_from_leader(self.engine.positions)
+        self._merged_positions = self.engine.positions.copy()
         self._turn = self._chunks = 0
         self._clock = 0.0  # the sum of the rates of all chunks so far
         self.engine.begin()
@@ -73,7 +77,7 @@ class Replica:
 
     def _merge(self, count: int) -> None:
         if self._turn < 64 or self._turn % 8 == 0:  # it changes fast only at first
-            self._measure_stiffness()
+            self._measure_curvature()
         self._merge_positions()
         for name, copy in self._copies.items():
             due, step = self._hottest_first[name][:count], _FLOATS_AT_ONCE // copy.own.shape[1]
@@ -85,13 +89,13 @@ class Replica:
     def _merge_positions(self) -> None:
         """Their steps have a fixed size. The mean of R would learn R times too slowly, and the sum
         would overshoot, whereas this is as far as R unrelated steps go."""
-        change = self._world.total(self.engine.weights.positions - self._merged_positions)
+        change = self._world.total(self.engine.positions - self._merged_positions)
         self._merged_positions += change / np.float32(self._world.size**0.5)
-        self.engine.weights.positions[:] = self._merged_positions
+        self.engine.positions[:] = self._merged_positions
 
-    def _measure_stiffness(self) -> None:
+    def _measure_curvature(self) -> None:
         merged = {name: copy.merged for name, copy in self._copies.items()}
         self._meter.measure(merged, self._world.size)
-        for each in self._meter.stiffness.values():  # the leader's, so that rounding cannot part us
-            for array in (each.directions, each.curvatures, each.other_curvature):
+        for each in self._meter.curvature.values():  # so that all ranks use identical values
+            for array in (each.directions, each.along_directions, each.elsewhere):
                 self._world.copy_from_leader(array)

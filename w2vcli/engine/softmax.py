@@ -1,6 +1,10 @@
 """word2vec/softmax.py, fast: many windows at once, in a few large matrix products.
 
-With a batch's inputs x and words to predict t (see batches.py), a step is:
+A batch is two matrices of word counts, with a row for each window:
+
+                x: the input                  t: the words to predict
+    CBOW        each context word, 1/C each   the centre word
+    skip-gram   the centre word               each context word
 
     h = x W        y = softmax(h W'^T)        e = (sum of t's row) y - t
     EH = e W'      W' -= rate e^T h           W -= rate x^T EH
@@ -9,86 +13,128 @@ With a batch's inputs x and words to predict t (see batches.py), a step is:
 import functools
 import logging
 import math
-import time
-from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
-from w2vcli.engine.batches import Batch, safe_batches
-from w2vcli.engine.kernels.windows import IdStream, Windows, find_windows
+from w2vcli.engine import Round, usual_chunk_size
 from w2vcli.engine.memory import allocate
-from w2vcli.engine.rounds import Round, usual_chunk_size
+from w2vcli.engine.sampling import IdStream, Windows, edges, find_windows
+from w2vcli.jit import kernel
+from w2vcli.system.machine import require_memory
+from w2vcli.word2vec.parameters import Parameters
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.windows import Reach
 
-SAFE_SCORE = 30  # exp of this, or of minus this, is well within float32's range
-SCORES_WORTH_A_THREAD = 2**17
-SCORES_IN_A_BLOCK = 2**20
-MOST_SCORES_KEPT = 2**26  # past this, blocks are scored twice, so that memory stays bounded
+# A batch sums a word's updates. Their number times the rate may reach this; at 3 it diverged.
+LARGEST_STEP = 1.5
+SCORES_IN_A_BLOCK = 2**20  # which stay in a core's cache
+_SCORES_WORTH_A_THREAD = 2**17
+_SAFE_SCORE = 30  # exp of this, or of minus this, is well within float32's range
+_PRODUCTS_PER_SECOND = 8e9  # of a word's number and a window's, on a usual core
 
 log = logging.getLogger(__name__)
 
 
-class Plan(NamedTuple):
-    """How a step is carried out. The vocabulary is cut into blocks, which `each` maps over."""
+class Batch(NamedTuple):
+    """x and t have a column for each of `words`, as all their other columns are zero."""
 
-    blocks: int
-    threads: int
-    room: np.ndarray | None  # for a batch's scores; without it they are worked out twice
-    each: Callable[..., list[Any]]
+    words: np.ndarray
+    x: np.ndarray
+    t: np.ndarray
 
-    @classmethod
-    def fitting(cls, words: int, settings: Settings, pool: Executor) -> Plan:
+
+class SoftmaxEngine:
+    """Threads share out each batch, by blocks of the vocabulary, so there are no races."""
+
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        words, self._settings = len(corpus.counts), settings
+        self.parameters = allocate(words, settings.dim, width=settings.dim)
+        self.untrained_loss = math.log(words)
+        self._products_per_window = words * settings.dim * (1 + 32 / settings.batch_size)
+        size = min(usual_chunk_size(len(corpus.ids)), int(1e10 / self._products_per_window))
+        self.chunks = -(-len(corpus.ids) // max(settings.batch_size, size))
+        keep = keep_probabilities(corpus.counts, settings.sample)
+        reach = Reach.of(settings.window, settings.context, settings.fixed_window)
+        self._stream = IdStream.of(corpus.ids, keep, self.chunks, reach)
+        self._windows = Windows.room_for(self._stream)
+        self._windows_in_run = corpus.counts @ keep * settings.epochs
+
         scores = words * settings.batch_size
-        threads = max(1, min(settings.threads, scores // SCORES_WORTH_A_THREAD))
-        blocks = min(words, threads * math.ceil(scores / threads / SCORES_IN_A_BLOCK))
-        fits = scores <= MOST_SCORES_KEPT
-        room = np.empty((words, settings.batch_size), np.float32) if fits else None
-        return cls(blocks, threads, room, functools.partial(_map_beside, pool, threads))
+        require_memory(4 * scores, "a batch's scores", "lower --batch-size")
+        self._threads = max(1, min(settings.threads, scores // _SCORES_WORTH_A_THREAD))
+        blocks = min(words, self._threads * math.ceil(scores / self._threads / SCORES_IN_A_BLOCK))
+        self._scores = np.array_split(np.empty((words, settings.batch_size), np.float32), blocks)
+        # An overflow shows in the loss, so NumPy need not warn of it.
+        self._pool = ThreadPoolExecutor(self._threads, initializer=np.seterr, initargs=("ignore",))
 
+    def begin(self) -> None:
+        products = self._windows_in_run * self._products_per_window
+        if (seconds := products / _PRODUCTS_PER_SECOND / self._threads) > 120:
+            log.warning(
+                "the exact softmax over %s words will take about %s in all; "
+                "--loss negative and --loss hierarchical are far faster",
+                *(f"{len(self.parameters['output']):,}", _duration(seconds)),
+            )
 
-def _map_beside(pool: Executor, threads: int, work: Callable[..., Any], *columns: Any) -> list[Any]:
-    """`map`, with this thread taking its share: waking another is slow beside so short a job."""
-    jobs = list(zip(*columns, strict=True))
-    own = len(jobs) // threads
-    others = [pool.submit(work, *job) for job in jobs[own:]]
-    return [work(*job) for job in jobs[:own]] + [other.result() for other in others]
+    def run(self, work: Round) -> None:
+        size, cbow = self._settings.batch_size, self._settings.model == "cbow"
+        for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
+            count = find_windows(self._stream, chunk, work.key, self._windows)
+            for start in range(0, count, size):
+                stop = min(start + size, count)
+                for batch in _safe_batches(self._windows, start, stop, cbow, rate):
+                    loss = softmax_step(self.parameters, batch, rate, self._scores, self._map)
+                    work.losses[k] += loss
+                    work.predictions[k] += int(batch.t.sum())
+
+    def flush(self) -> None:
+        """Every step writes to the parameters themselves."""
+
+    def _map(self, work: Callable[..., Any], *columns: Any) -> list[Any]:
+        """`map`, with this thread taking its share, as waking another one is slow."""
+        jobs = list(zip(*columns, strict=True))
+        own = len(jobs) // self._threads
+        others = [self._pool.submit(work, *job) for job in jobs[own:]]
+        return [work(*job) for job in jobs[:own]] + [other.result() for other in others]
 
 
 def softmax_step(
-    inputs: np.ndarray, outputs: np.ndarray, batch: Batch, rate: float, plan: Plan
-) -> float:
-    """Update W and W' for one batch, and return its summed loss."""
-    words, x, t = batch
+    parameters: Parameters,
+    batch: Batch,
+    rate: float,
+    room: list[np.ndarray],
+    each: Callable[..., Any] = map,
+) -> Any:
+    """Update W and W' for one batch, and return its summed loss.
+
+    The vocabulary is cut into blocks. `room` has space for each one's scores, and `each` maps
+    over them.
+    """
+    inputs, outputs, (words, x, t) = parameters["input"], parameters["output"], batch
     h = x @ inputs[words]
     predictions = t.sum(axis=1, keepdims=True)
-    blocks = np.array_split(outputs, plan.blocks)
-    kept: list[Any] = [None] * len(blocks)
-    if plan.room is not None:
-        parts = np.array_split(plan.room, len(blocks))
-        kept = [part.ravel()[: len(h) * len(part)].reshape(len(h), -1) for part in parts]
+    blocks = np.array_split(outputs, len(room))
+    scores = [part.ravel()[: len(h) * len(part)].reshape(len(h), -1) for part in room]
 
-    def exponentiate(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        u = np.matmul(h, block.T, out=out)
+    def exponentiate(block: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Leave exp(u - peak) in u. Returns the peak, and the log of the sum of exp(u)."""
+        np.matmul(h, block.T, out=u)
         peak = u.max(axis=1, keepdims=True)
-        peak[np.abs(peak) < SAFE_SCORE] = 0
+        peak *= np.abs(peak) > _SAFE_SCORE
         if peak.any():  # seldom, so a pass over the scores is saved
             u -= peak
-        return np.exp(u, out=u), peak
+        np.exp(u, out=u)
+        return peak, peak + np.log(u @ np.ones_like(block[:, :1]), dtype=np.float64)
 
-    def measure(block: np.ndarray, out: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        exp_u, peak = exponentiate(block, out)
-        return peak, np.einsum("ij->i", exp_u)[:, None]
+    peaks, log_sums = zip(*each(exponentiate, blocks, scores), strict=True)
+    log_total = functools.reduce(np.logaddexp, log_sums)
 
-    peaks, sums = zip(*plan.each(measure, blocks, kept), strict=True)
-    log_total = np.logaddexp.reduce(np.log(sums, dtype=np.float64) + peaks)  # log of sum of exp(u)
-
-    def descend(block: np.ndarray, exp_u: np.ndarray | None, peak: np.ndarray) -> np.ndarray:
-        exp_u = exponentiate(block, None)[0] if exp_u is None else exp_u
+    def update(block: np.ndarray, exp_u: np.ndarray, peak: np.ndarray) -> np.ndarray:
         # y = exp_u * scale. Scaling the small factor of each product saves a pass over the scores.
         scale = predictions * np.exp(peak - log_total).astype(np.float32)
         hidden_error = scale * (exp_u @ block)
@@ -97,74 +143,44 @@ def softmax_step(
 
     # e has two terms. The one from y touches every word, and the one from t only the batch's.
     true_outputs = t @ outputs[words]
-    hidden_error = sum(plan.each(descend, blocks, kept, peaks)) - true_outputs
+    hidden_error = sum(each(update, blocks, scores, peaks)) - true_outputs
     outputs[words] += t.T @ (rate * h)
     inputs[words] -= x.T @ (rate * hidden_error)
-    return float(np.sum(predictions * log_total) - np.sum(true_outputs * h, dtype=np.float64))
+    return (predictions * log_total).sum() - (true_outputs * h).sum(dtype=np.float64)
 
 
-class SoftmaxEngine:
-    """Threads share out each batch, so unlike the fast losses it has no races."""
-
-    def __init__(self, corpus: Corpus, settings: Settings) -> None:
-        words, self._settings = len(corpus.counts), settings
-        self.parameters = allocate(words, settings.dim, width=settings.dim)
-        self.chunks = -(-len(corpus.ids) // _chunk_size(len(corpus.ids), words, settings))
-        self.untrained_loss = math.log(words)
-        keep = keep_probabilities(corpus.counts, settings.sample)
-        reach = Reach.of(settings.window, settings.context, settings.fixed_window)
-        self._stream = IdStream.of(corpus.ids, keep, self.chunks, reach)
-        self._windows = Windows.room_for(self._stream)
-        self._windows_in_run = corpus.counts @ keep * settings.epochs
-        # An overflow shows in the loss, so NumPy need not warn of it.
-        pool = ThreadPoolExecutor(
-            max(1, settings.threads - 1), initializer=np.seterr, initargs=("ignore",)
-        )
-        self._plan = Plan.fitting(words, settings, pool)
-
-    def begin(self) -> None:
-        if (seconds := self._windows_in_run * self._seconds_per_window()) > 30:
-            log.warning(
-                "the exact softmax over %s words will take about %s in all; "
-                "--loss negative and --loss hierarchical are far faster",
-                *(f"{len(self.parameters['output']):,}", _duration(seconds)),
-            )
-
-    def run(self, work: Round) -> None:
-        inputs, outputs = self.parameters["input"], self.parameters["output"]
-        size, cbow = self._settings.batch_size, self._settings.model == "cbow"
-        for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
-            count = find_windows(self._stream, chunk, work.key, self._windows)
-            for start in range(0, count, size):
-                stop = min(start + size, count)
-                for batch in safe_batches(self._windows, start, stop, cbow, rate):
-                    work.losses[k] += softmax_step(inputs, outputs, batch, rate, self._plan)
-                    work.predictions[k] += int(batch.t.sum())
-
-    def flush(self) -> None:
-        """Every step writes to the shared matrices."""
-
-    def _seconds_per_window(self) -> float:
-        """From the time of a few steps that change nothing, on a part of a large vocabulary."""
-        size, plan, words = self._settings.batch_size, self._plan, len(self.parameters["output"])
-        outputs = self.parameters["output"][: words * plan.threads // plan.blocks]
-        room = None if plan.room is None else plan.room[: len(outputs)]
-        plan = plan._replace(blocks=plan.threads, room=room)
-        batch, timings = Batch(np.zeros(1, int), *np.ones((2, size, 1), np.float32)), []
-        for _ in range(3):
-            began = time.perf_counter()
-            softmax_step(self.parameters["input"], outputs, batch, 0, plan)
-            timings.append(time.perf_counter() - began)
-        return min(timings) * words / len(outputs) / size
+def _safe_batches(
+    windows: Windows, start: int, stop: int, cbow: bool, rate: float
+) -> Iterator[Batch]:
+    """These windows as one batch, or in parts if a passage keeps repeating a word."""
+    first, end = windows.first[start:stop].min(), windows.stop[start:stop].max()
+    words = np.unique(np.maximum(windows.words[first:end], 0))
+    x, t = np.zeros((2, stop - start, len(words)), np.float32)
+    _count_words(windows, start, words, cbow, x, t)
+    if stop - start == 1 or rate * t.sum(axis=0).max() <= LARGEST_STEP:
+        yield Batch(words, x, t)
+    else:
+        yield from _safe_batches(windows, start, (start + stop) // 2, cbow, rate)
+        yield from _safe_batches(windows, (start + stop) // 2, stop, cbow, rate)
 
 
-def _chunk_size(tokens: int, words: int, settings: Settings) -> int:
-    products_per_window = words * settings.dim * (1 + 32 / settings.batch_size)
-    return int(max(settings.batch_size, min(usual_chunk_size(tokens), 1e10 / products_per_window)))
+@kernel
+def _count_words(
+    windows: Windows, start: int, words: np.ndarray, cbow: bool, x: np.ndarray, t: np.ndarray
+) -> None:
+    centres, contexts = (t, x) if cbow else (x, t)
+    for row in range(len(x)):
+        first, centre, stop = edges(windows, start + row)
+        for place in range(first, stop):
+            column = np.searchsorted(words, windows.words[place])
+            if place == centre:
+                centres[row, column] = 1
+            else:
+                contexts[row, column] += 1 / (stop - first - 1) if cbow else 1
 
 
 def _duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+    for unit, length in (("days", 86_400), ("hours", 3600)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes"

@@ -76,7 +76,7 @@ class _KernelCache(caching.NullCache):
     def _file_name(self, signature: Any, codegen: Any) -> str:
         processor = codegen.magic_tuple()
         versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
-        sources = [path.read_text("utf-8") for path in sorted(SHIPPED.parent.rglob("*.py"))]
+        sources = [path.read_text("utf-8") for path in sorted(SHIPPED.parent.glob("*.py"))]
         code = list(_ingredients(self._function, set()))
         key = repr((processor, versions, sources, code, signature, list(_layouts(signature))))
         return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"

@@ -11,7 +11,7 @@ def step(parameters: Parameters, window: Window, loss: Loss, rate: float) -> flo
     """One step of gradient descent. Returns the loss before it."""
     inputs, context = parameters["input"], window.context
     hidden = inputs[context].mean(axis=0, keepdims=True)
-    hidden_error, total = loss.descend(parameters["output"], hidden, [window.centre], rate)
+    hidden_error, total = loss.sgd_step(parameters["output"], hidden, [window.centre], rate)
     # Each word is 1/C of the mean, so it takes 1/C of the error. A repeated word takes it twice.
     np.subtract.at(inputs, context, rate * hidden_error / len(context))
     return total

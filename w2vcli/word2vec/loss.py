@@ -10,7 +10,7 @@ class Loss(ABC):
     rows_are_words = True  # output row w is word w's own vector
     boosts: np.ndarray | None = None  # each row's share of the rate, if refinements.py sets any
 
-    def descend(
+    def sgd_step(
         self, outputs: np.ndarray, hidden: np.ndarray, words: list[int], rate: float
     ) -> tuple[np.ndarray, float]:
         """Teach each hidden vector to predict the words. Returns its error, and the loss."""

@@ -86,8 +86,8 @@ def start(parameters: Parameters, random: np.random.Generator) -> None:
         parameters["positions"][:] = np.sqrt(closeness / closeness.mean())[:, None]
 
 
-def move_positions(positions: np.ndarray, descent: np.ndarray, share_left: float) -> None:
+def move_positions(positions: np.ndarray, update: np.ndarray, share_left: float) -> None:
     """One step for a whole stretch of text. Every window uses these weights, so their summed
     gradient is sure but of no steady size: only its direction is taken."""
-    positions += POSITION_RATE * share_left * descent / np.sqrt(np.mean(descent**2) + 1e-30)
+    positions += POSITION_RATE * share_left * update / np.sqrt(np.mean(update**2) + 1e-30)
     positions /= max(1, np.sqrt(np.mean(positions**2)) / LARGEST_POSITIONS)

@@ -17,7 +17,7 @@ def step(parameters: Parameters, window: Window, loss: Loss, rate: float) -> flo
     if not loss.scores_every_word:
         words, predicted = predicted, words
     hidden = parameters["input"][words]
-    hidden_error, total = loss.descend(parameters["output"], hidden, predicted, rate)
+    hidden_error, total = loss.sgd_step(parameters["output"], hidden, predicted, rate)
     np.subtract.at(parameters["input"], words, rate * hidden_error)
     return total
 

@@ -1,4 +1,4 @@
-"""The type of a block, and the means by which the other files emit LLVM's instructions."""
+"""The type of a SIMD block, and the means by which simd.py emits LLVM's instructions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,16 +8,14 @@ from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, register_model
 
-_CHOSEN = getattr(config, "CPU_FEATURES", None)
-_FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# The kernels are laid out for at least 16 registers of LANES floats. AVX2 has 16 of 8. Arm's NEON
+# has 32 of 4, which LLVM uses in pairs, so 8 fills them too.
 LANES = 16 if "+avx512f" in _FEATURES else 8
-CONVERTS_FLOAT16 = "+f16c" in _FEATURES or "+fp-armv8" in _FEATURES
 
 INT32 = ir.IntType(32)
 REGISTER = ir.VectorType(ir.FloatType(), LANES)
 FUSE = ("contract", "reassoc")  # lets a multiply and an add become one instruction
-_HALVES, _BITS = ir.VectorType(ir.HalfType(), LANES), ir.VectorType(INT32, LANES)
-_BITS_LOST = 2**13 - 1  # when a float32 becomes a float16
 
 
 class Block(types.Type):
@@ -33,7 +31,7 @@ class _BlockModel(models.PrimitiveModel):
 
 
 def instruction(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Turn `emit(builder, types, *values)` into a function that kernels can call.
+    """Step `emit(builder, types, *values)` into a function that kernels can call.
 
     Tuples and blocks reach `emit` as flat lists, arrays as their data pointer and shape, and
     numbers as they are. It returns a list.
@@ -76,32 +74,19 @@ def splat(builder: Any, number: Any) -> Any:
 
 
 def read(builder: Any, row: Any, column: Any) -> Any:
-    place = _register_at(builder, row, column)
-    found = builder.load(place, align=2)
-    return builder.fpext(found, REGISTER) if found.type == _HALVES else found
+    return builder.load(_register_at(builder, row, column), align=4)
 
 
-def write(builder: Any, row: Any, column: Any, register: Any, dither: Any = None) -> None:
-    """Float16 would round most small changes away. So with a `dither`, whose last bits are as good
-    as random, a number goes up or down by chance, and is right on average."""
-    place = _register_at(builder, row, column)
-    if place.type.pointee == _HALVES:
-        if dither is not None:
-            bits, chance = (builder.bitcast(each, _BITS) for each in (register, dither))
-            bits = builder.add(bits, builder.and_(chance, _BITS(_BITS_LOST)))
-            register = builder.bitcast(builder.and_(bits, _BITS(~_BITS_LOST)), REGISTER)
-        register = builder.fptrunc(register, _HALVES)
-    builder.store(register, place, align=2)
+def write(builder: Any, row: Any, column: Any, register: Any) -> None:
+    builder.store(register, _register_at(builder, row, column), align=4)
 
 
 def accumulate(builder: Any, row: Any, column: Any, change: Any) -> None:
-    total = builder.fadd(change, read(builder, row, column), flags=FUSE)
-    write(builder, row, column, total, dither=change)
+    write(builder, row, column, builder.fadd(change, read(builder, row, column), flags=FUSE))
 
 
 def _register_at(builder: Any, row: Any, column: Any) -> Any:
-    kind = _HALVES if row.type.pointee == ir.IntType(16) else REGISTER
-    return builder.bitcast(builder.gep(row, [column]), kind.as_pointer())
+    return builder.bitcast(builder.gep(row, [column]), REGISTER.as_pointer())
 
 
 def row_of(builder: Any, matrix: Any, index: Any) -> Any:

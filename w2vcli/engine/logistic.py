@@ -18,11 +18,11 @@ from w2vcli.jit import inline, simd
 from w2vcli.jit.simd import (
     LANES,
     add,
+    broadcast,
     in_fours,
     in_pairs,
     load,
     rows,
-    spread,
     steps,
     store,
     take,
@@ -111,7 +111,7 @@ def own_rows(layer: Layer, first: int, size: int) -> Hidden:
     return Hidden(layer.hidden, layer.hidden_errors, layer.in_order, at, count, False)
 
 
-class Turn(NamedTuple):
+class Step(NamedTuple):
     """What one window's step needs, apart from its context."""
 
     slot: int  # its place among the layer's targets
@@ -121,15 +121,15 @@ class Turn(NamedTuple):
 
 
 @inline
-def descend_one(row: int, layer: Layer, turn: Turn) -> None:
+def sgd_step(row: int, layer: Layer, step: Step) -> None:
     """CBOW's step, for h = layer.hidden[row]. A single h leaves enough registers for both updates,
     so the output rows are passed over once. For that, each must count only once in the window."""
-    first, tiles = _find_all_errors(own_rows(layer, row, 1), layer, turn)
+    first, tiles = _find_all_errors(own_rows(layer, row, 1), layer, step)
     h, sink = rows(layer.hidden, (row,)), rows(layer.hidden_errors, (row,))
     for t in steps(tiles, 1):
-        outputs, upcoming = _tile(layer, first + t), _upcoming(layer, first + t, tiles, turn)
-        errors = spread(rows(layer.errors, (0,)), t * LANES, WHOLE_TILE)
-        boosted = spread(rows(layer.boosted, (0,)), t * LANES, WHOLE_TILE)
+        outputs, upcoming = _tile(layer, first + t), _upcoming(layer, first + t, tiles, step)
+        errors = broadcast(rows(layer.errors, (0,)), t * LANES, WHOLE_TILE)
+        boosted = broadcast(rows(layer.boosted, (0,)), t * LANES, WHOLE_TILE)
         for d in steps(layer.width, LANES):
             total = simd.weigh_and_add(outputs, d, load(sink, d), errors, boosted, load(h, d))
             store(sink, d, total)
@@ -137,31 +137,31 @@ def descend_one(row: int, layer: Layer, turn: Turn) -> None:
 
 
 @inline
-def descend_many(hidden: Hidden, layer: Layer, turn: Turn) -> None:
+def sgd_step_many(hidden: Hidden, layer: Layer, step: Step) -> None:
     """Skip-gram's step: all of EH first, and then the update of v'."""
-    first, tiles = _find_all_errors(hidden, layer, turn)
+    first, tiles = _find_all_errors(hidden, layer, step)
     for t in steps(tiles, 1):
-        outputs, upcoming = _tile(layer, first + t), _upcoming(layer, first + t, tiles, turn)
+        outputs, upcoming = _tile(layer, first + t), _upcoming(layer, first + t, tiles, step)
         _update_hidden(0, hidden.size, hidden, layer, outputs, t * LANES, upcoming)
     for t in steps(tiles, 1):
         _update_outputs(0, hidden.size, layer, _tile(layer, first + t), t * LANES)
 
 
 @inline
-def _find_all_errors(hidden: Hidden, layer: Layer, turn: Turn) -> tuple[int, int]:
+def _find_all_errors(hidden: Hidden, layer: Layer, step: Step) -> tuple[int, int]:
     """Returns the window's first tile, and how many it has."""
-    first = layer.targets.first_tile[uint64(turn.slot)]
-    tiles = layer.targets.first_tile[uint64(turn.slot + 1)] - first
+    first = layer.targets.first_tile[uint64(step.slot)]
+    tiles = layer.targets.first_tile[uint64(step.slot + 1)] - first
     for t in steps(tiles, 1):
         _score(0, hidden.size, hidden, layer, _tile(layer, first + t), t * LANES)
-        _find_errors(0, hidden.size, layer, first + t, t * LANES, turn)
+        _find_errors(0, hidden.size, layer, first + t, t * LANES, step)
     return first, tiles
 
 
 @inline
-def _upcoming(layer: Layer, tile: int, tiles: int, turn: Turn) -> Rows:
+def _upcoming(layer: Layer, tile: int, tiles: int, step: Step) -> Rows:
     """Rows to fetch during this tile's arithmetic, which hides the wait for them."""
-    return _tile(layer, tile + LOOK_AHEAD * tiles) + turn.next_input
+    return _tile(layer, tile + LOOK_AHEAD * tiles) + step.next_input
 
 
 @inline
@@ -186,15 +186,15 @@ def _score(js: Group, hidden: Hidden, layer: Layer, outputs: Rows, column: int) 
 
 
 @in_pairs
-def _find_errors(js: Group, layer: Layer, tile: int, column: int, turn: Turn) -> None:
+def _find_errors(js: Group, layer: Layer, tile: int, column: int, step: Step) -> None:
     """Replace u by -rate * e, and add up the loss.
 
     With z = u for label 1 and -u for label 0, the loss is log(1 + exp(-z)), and |e| is sigmoid(-z).
     """
     errors, signs = rows(layer.errors, js), load(whole(layer.targets.signs), tile * TILE)
-    z = load(errors, column) * simd.if_negative(signs, -turn.share, turn.share)
+    z = load(errors, column) * simd.if_negative(signs, -step.share, step.share)
     small = exp_of_minus(simd.absolute(z))
-    found = simd.if_negative(z, 1.0, small) * (signs * (turn.rate * turn.share)) / (small + 1.0)
+    found = simd.if_negative(z, 1.0, small) * (signs * (step.rate * step.share)) / (small + 1.0)
     store(errors, column, found)
     store(rows(layer.boosted, js), column, found * load(whole(layer.targets.boosts), tile * TILE))
     losses = simd.column_sums(_log1p(small) - simd.if_negative(z, z, 0.0))
@@ -207,7 +207,7 @@ def _update_hidden(
 ) -> None:
     """sink -= rate e v'"""
     sink = rows(hidden.sink, take(hidden.ids, hidden.at, js))
-    errors = spread(rows(layer.errors, js), column, WHOLE_TILE)
+    errors = broadcast(rows(layer.errors, js), column, WHOLE_TILE)
     if js[0] == 0:
         for d in steps(layer.width, LANES):
             add(sink, d, errors @ load(outputs, d))
@@ -232,7 +232,7 @@ def _update_outputs(js: Group, layer: Layer, outputs: Rows, column: int) -> None
 
 @inline
 def _add_outer(js: Group, layer: Layer, outputs: Rows, column: int, part: Group) -> None:
-    errors, h = spread(rows(layer.boosted, js), column, part), rows(layer.hidden, js)
+    errors, h = broadcast(rows(layer.boosted, js), column, part), rows(layer.hidden, js)
     for d in steps(layer.width, LANES):
         add(outputs, d, errors.T @ load(h, d))
 

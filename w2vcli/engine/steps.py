@@ -1,15 +1,15 @@
-"""What a thread works on, and what both models' steps take from it."""
+"""word2vec/cbow.py and skipgram.py, fast, and the working space of the thread that takes them."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
 
-from w2vcli.engine.kernels.copies.hot_rows import HotRows
-from w2vcli.engine.kernels.logistic import Layer, Turn
-from w2vcli.engine.kernels.windows import Windows
+from w2vcli.engine.logistic import Hidden, Layer, Step, sgd_step, sgd_step_many
+from w2vcli.engine.merging import HotRows
+from w2vcli.engine.sampling import Windows, edges
 from w2vcli.jit import inline
-from w2vcli.jit.simd import rows, take
+from w2vcli.jit.simd import add_to_rows, rows, sum_rows, take
 
 
 class Refining(NamedTuple):
@@ -17,7 +17,7 @@ class Refining(NamedTuple):
 
     positions: np.ndarray  # (2 * window + 1, width); all ones if they are not learned
     band: np.ndarray  # a copy of those within reach, between rows of zeros
-    descent: np.ndarray  # like `positions`: minus this chunk's gradient of them
+    position_update: np.ndarray  # like `positions`: -rate times this chunk's gradient of them
     weight_count: int  # the numbers in `positions` that are learned, and not padding
     around_centre: np.ndarray  # the rows of `positions`, but for the middle one
     together: int  # how many windows weighted CBOW may take in a step
@@ -49,9 +49,9 @@ class Place(NamedTuple):
 
 
 @inline
-def turn_at(worker: Worker, place: Place, centre: np.int64, share: np.float32) -> Turn:
+def step_at(worker: Worker, place: Place, centre: np.int64, share: np.float32) -> Step:
     next_input = rows(worker.inputs, take(worker.input_rows, centre, (worker.look_ahead,)))
-    return Turn(place.slot, place.rate, share, next_input)
+    return Step(place.slot, place.rate, share, next_input)
 
 
 @inline
@@ -59,3 +59,28 @@ def swap_centre_and_last(worker: Worker, centre: np.int64, stop: np.int64) -> No
     """This makes a window's context one unbroken stretch of rows. Doing it again undoes it."""
     ids, a, b = worker.input_rows, uint64(centre), uint64(stop - 1)
     ids[a], ids[b] = ids[b], ids[a]
+
+
+@inline
+def cbow_step(worker: Worker, place: Place, most: int) -> int:
+    first, centre, stop = edges(worker.windows, place.window)
+    layer, context = worker.layer, worker.input_rows[uint64(first) : uint64(stop - 1)]
+    share = np.float32(1) / np.float32(len(context))
+    swap_centre_and_last(worker, centre, stop)
+    sum_rows(worker.inputs, context, layer.width, rows(layer.hidden, (0,)))  # h is `share` of this
+    sgd_step(0, layer, step_at(worker, place, centre, share))
+    add_to_rows(worker.inputs, context, layer.width, rows(layer.hidden_errors, (0,)))
+    swap_centre_and_last(worker, centre, stop)
+    return 1
+
+
+@inline
+def skipgram_step(worker: Worker, place: Place, most: int) -> int:
+    """The context's input rows are the hidden vectors, as they stand."""
+    first, centre, stop = edges(worker.windows, place.window)
+    swap_centre_and_last(worker, centre, stop)
+    inputs, size = worker.inputs, stop - first - 1
+    hidden = Hidden(inputs, inputs, worker.input_rows, first, size, True)
+    sgd_step_many(hidden, worker.layer, step_at(worker, place, centre, np.float32(1)))
+    swap_centre_and_last(worker, centre, stop)
+    return 1

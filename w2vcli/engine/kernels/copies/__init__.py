@@ -1,1 +1,0 @@
-"""Copies of rows that threads or machines train apart, and how they are merged."""

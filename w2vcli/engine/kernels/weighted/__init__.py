@@ -1,1 +1,0 @@
-"""word2vec/refinements.py, fast: both models' steps with position weights and the rare boost."""
