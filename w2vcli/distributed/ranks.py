@@ -18,8 +18,7 @@ from w2vcli.errors import Interrupted
 from w2vcli.progress import Progress
 from w2vcli.sources import Source
 from w2vcli.store.folder import Model, open_model
-from w2vcli.system.machine import usable_cores
-from w2vcli.system.signals import held_signals
+from w2vcli.system.machine import held_signals, usable_cores
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training.defaults import useful_threads
 from w2vcli.training.run import Backend, train

@@ -23,8 +23,7 @@ from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model
 from w2vcli.store.publishing import published
 from w2vcli.store.saving import write_model
-from w2vcli.system.machine import usable_cores
-from w2vcli.system.signals import held_signals
+from w2vcli.system.machine import held_signals, usable_cores
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
 from w2vcli.training.loop import Cursor, Diverged, Loop, Schedule

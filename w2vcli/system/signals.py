@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.system.machine import held_signals as held_signals
