@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from w2vcli.config import Job, Settings
-from w2vcli.engine.contexts import ContextSize
+from w2vcli.engine.sampling import ContextSize
 from w2vcli.errors import SettingsError
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.training.settings import Stored, reading_settings, training_settings

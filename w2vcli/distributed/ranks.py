@@ -13,7 +13,7 @@ from w2vcli.corpus.reader import Corpus
 from w2vcli.distributed.replica import Replica
 from w2vcli.distributed.shares import read_share
 from w2vcli.distributed.world import World
-from w2vcli.engine.rounds import Engine, Round
+from w2vcli.engine import Engine, Round
 from w2vcli.errors import Interrupted
 from w2vcli.progress import Progress
 from w2vcli.sources import Source

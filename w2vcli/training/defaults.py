@@ -7,7 +7,7 @@ import numpy as np
 from w2vcli.config import Settings
 from w2vcli.config.settings import REFINEMENTS
 from w2vcli.corpus.reader import Corpus
-from w2vcli.engine.contexts import ContextSize
+from w2vcli.engine.sampling import ContextSize
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import LOSSES
 

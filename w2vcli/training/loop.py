@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli.engine.rounds import Engine, Round
+from w2vcli.engine import Engine, Round
 from w2vcli.progress import Progress
 from w2vcli.word2vec.train import falling_rate
 

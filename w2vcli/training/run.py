@@ -12,24 +12,22 @@ import numpy as np
 
 from w2vcli.config import Job, ReadingSettings, Settings
 from w2vcli.corpus.reader import Corpus, read_corpus
+from w2vcli.engine import Engine
 from w2vcli.engine.fast import FastEngine
-from w2vcli.engine.rounds import Engine
 from w2vcli.engine.softmax import SoftmaxEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.sources import Sentences, Source, find_sources
 from w2vcli.store.arrays import joined, row_blocks
 from w2vcli.store.destination import Destination
-from w2vcli.store.folder import Model, open_model
+from w2vcli.store.folder import Model, open_model, write_model
 from w2vcli.store.publishing import published
-from w2vcli.store.saving import write_model
 from w2vcli.system.machine import held_signals, usable_cores
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
 from w2vcli.training.loop import Cursor, Diverged, Loop, Schedule
 from w2vcli.training.settings import Stored, reading_settings, training_settings
-from w2vcli.vectors.coverage import check_coverage
-from w2vcli.vectors.evaluation import Evaluator
+from w2vcli.vectors.evaluation import Evaluator, check_coverage
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
 from w2vcli.vectors.spelling.blending import blended
 from w2vcli.word2vec import parameters, refinements
