@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from w2vcli.vectors.analysis.plots import move_apart
+from w2vcli.vectors.plots import move_apart
 
 _COLOURS = {"w2vcli": "#1f5fa8", "gensim": "#c8501e", "fastText": "#23803c"}
 _LABELS = {

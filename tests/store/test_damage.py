@@ -9,7 +9,6 @@ import pytest
 from helpers import FIXTURES, call, listing, snapshot, write
 
 import w2vcli
-from w2vcli.store import arrays
 
 
 @pytest.fixture(params=["new", "format 1"])
@@ -120,11 +119,6 @@ def test_a_path_that_leads_nowhere(path, message):
         w2vcli.load(path)
 
 
-@pytest.mark.parametrize("numbers_for_a_thread", [1, 100])
-def test_lengths_of_any_size_with_one_thread_or_several(monkeypatch, numbers_for_a_thread):
-    monkeypatch.setattr(arrays, "_NUMBERS_FOR_ONE_THREAD", numbers_for_a_thread)
-    monkeypatch.setattr(arrays, "_NUMBERS_IN_THE_CACHE", 1)
-    scales = np.array([1e-30, 1, 1e30, 0, np.nan], np.float32)
-    np.testing.assert_allclose(
-        arrays.row_norms(scales[:, None] * np.float32([3, 4])), 5 * scales, 1e-6
-    )
+def test_vectors_of_any_length_have_their_cosines():
+    vectors = w2vcli.Vectors("abcd", np.float32([[1e-25], [1], [1e30], [0]]) * [3, 4])
+    assert dict(vectors.similar([4, 3])) == pytest.approx({"a": 0.96, "b": 0.96, "c": 0.96, "d": 0})

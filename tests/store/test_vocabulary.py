@@ -4,7 +4,14 @@ from hypothesis import strategies as st
 from w2vcli.store.vocabulary import Vocabulary
 
 
-@given(st.lists(st.text("a1 é", min_size=1, max_size=5), min_size=1, max_size=40, unique=True))
+@given(
+    st.lists(
+        st.text("a1 é", min_size=1, max_size=5).map(lambda word: word * 900),
+        min_size=1,
+        max_size=40,
+        unique=True,
+    )
+)
 def test_words_rows_and_counts_agree(words):
     counts = [7**row % 10**12 for row in range(len(words))]
     found = Vocabulary.of(words, counts)

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.store import arrays
 from w2vcli.vectors import search
 
 
@@ -32,22 +31,13 @@ def test_search_is_exact_over_any_blocks(size, n, at_once, copies):
     assert np.array_equal(search.highest(expected[0], n), rows[0])
 
 
-def test_a_large_model_answers_alike_before_and_after_its_lengths_are_known(model, monkeypatch):
-    expected = dict(w2vcli.load(model).similar_all())["a1"]
-    monkeypatch.setattr(arrays, "_NUMBERS_FOR_ONE_THREAD", 500)
-    monkeypatch.setattr(arrays, "_NUMBERS_IN_THE_CACHE", 200)
-    vectors = w2vcli.load(model)
-    for _ in range(2):
-        assert vectors.similar("a1") == [(word, pytest.approx(score)) for word, score in expected]
-    assert vectors.similar(vectors.words[0], limit=1) == []
-
-
 def test_the_python_api(model):
     vectors = w2vcli.load(model)
     assert (len(vectors), "A1" in vectors, "a1!" in vectors) == (100, True, False)
     assert np.array_equal(vectors["A1"], np.load(model / "vectors.npy")[vectors.words.index("a1")])
     assert len(vectors.similar("a1", n=1000)) == 99
     assert {word for word, _ in vectors.similar("a1", limit=5)} <= set(vectors.words[:5])
+    assert vectors.similar(vectors.words[0], limit=1) == []
     with pytest.raises(W2VError, match="cancel out"):
         vectors.similar("a1", minus="a1")
 

@@ -1,22 +1,9 @@
 """The arguments and options that several commands take."""
 
-import errno
 import logging
-import os
 from pathlib import Path
-from typing import Any
 
 import click
-
-
-class _Path(click.Path):
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
-        try:
-            os.stat(value)
-        except OSError as error:
-            if error.errno == errno.ELOOP:  # which no command can read or write
-                raise
-        return super().convert(value, param, ctx)
 
 
 def typed_word(argument: str) -> str:
@@ -29,7 +16,7 @@ def _show_messages(context: click.Context, _: click.Parameter, quiet: bool) -> N
     logging.getLogger("w2vcli").setLevel(logging.WARNING if quiet else logging.INFO)
 
 
-PATH = _Path(path_type=Path, allow_dash=True, readable=False)
+PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
 COUNT = click.IntRange(min=1)
 model_argument = click.argument("model", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

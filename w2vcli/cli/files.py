@@ -9,17 +9,16 @@ from typing import Any
 import click
 
 from w2vcli.cli.arguments import COUNT, PATH, json_option, model_argument, quiet_option
-from w2vcli.cli.bars import ShownProgress
 from w2vcli.cli.options import source_options
 from w2vcli.cli.output import print_json, print_rows
 from w2vcli.config import Job
 from w2vcli.errors import SettingsError
+from w2vcli.progress import ShownProgress
 from w2vcli.store import exporting
 from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import open_model
 from w2vcli.store.formats.matrix import write_growing
 from w2vcli.store.names import files_read
-from w2vcli.system.machine import usable_cores
 from w2vcli.system.reading import STANDARD_STREAM, plain_suffix
 from w2vcli.system.writing import is_replaceable, writing
 from w2vcli.vectors.comparison import aligned
@@ -114,12 +113,13 @@ def embed(model: Path, output: Path, as_json: bool, **arguments: Any) -> None:
         raise SettingsError("--json reports on the file that was written: give -o a file name")
     job = Job.create(**arguments)
     from w2vcli.sources import find_sources
+    from w2vcli.training.settings import reading_settings
     from w2vcli.vectors.documents import Counts, Embedder
 
     sources = find_sources(job.corpus)
     check_outputs([output], [*files_read(model), *(source.path for source in sources)])
     opened, counts = open_model(model), Counts()
-    dim, settings = opened.matrix.shape[1], job.settings.with_defaults(threads=usable_cores())
+    dim, settings = opened.matrix.shape[1], reading_settings(job)
     with writing(output) as file, ShownProgress() as progress:
         blocks = Embedder(opened).blocks(opened, sources, settings, counts, progress)
         write_growing(file, blocks, dim, file_format)

@@ -8,9 +8,6 @@ import numpy as np
 from w2vcli.errors import W2VError
 
 NO_LENGTH = 1e-30  # a shorter vector counts as zeros
-_NUMBERS_FOR_ONE_THREAD = 2**25
-_NUMBERS_IN_THE_CACHE = 2**20
-_BLOCKS_IN_A_SHARE = 16
 
 
 def row_slices(matrix: np.ndarray, numbers: int = 2**17) -> Iterator[slice]:
@@ -33,57 +30,23 @@ def joined(blocks: Iterable[np.ndarray], like: np.ndarray) -> np.ndarray:
 
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Each row's length. It is not finite if one of the row's values is not."""
-    return norms_and_products(matrix)[0]
-
-
-def norms_and_products(matrix: np.ndarray, *directions: np.ndarray) -> np.ndarray:
-    """The rows' lengths, and then their products with each direction.
-
-    Reading a large matrix takes most of the time. So the cores share it, and each block serves
-    every purpose while it is in the cache.
-    """
-    found = np.empty((1 + len(directions), len(matrix)), np.float32)
-
-    def measure(blocks: Iterable[slice]) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):
-            for rows in blocks:
-                block = matrix[rows]  # einsum is as fast by columns, which is how pandas has it
-                np.einsum("ij,ij->i", block, block, out=found[0, rows], casting="same_kind")
-                for place, direction in enumerate(directions, 1):
-                    np.matmul(block, direction, out=found[place, rows])
-
-    if matrix.size <= _NUMBERS_FOR_ONE_THREAD:
-        measure([slice(None)])
-    else:
-        from w2vcli.system.threads import in_threads  # late, as small models need not wait for it
-
-        blocks = list(row_slices(matrix, _NUMBERS_IN_THE_CACHE))
-        starts = range(0, len(blocks), _BLOCKS_IN_A_SHARE)
-        in_threads(measure, [blocks[start : start + _BLOCKS_IN_A_SHARE] for start in starts])
-    _take_roots(found[0], matrix)
-    return found
-
-
-def _take_roots(squares: np.ndarray, matrix: np.ndarray) -> None:
-    norms = np.sqrt(squares, out=squares)
-    # Few rows are so short or so long that their squares need float64.
-    extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
-    for start in range(0, len(extreme), 1000):
-        rows = extreme[start : start + 1000]
-        with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
+        # einsum makes no copy, and is as fast on a matrix by columns, which is how pandas has it.
+        norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix), dtype=np.float32)
+        # Few rows are so short or so long that their squares need float64.
+        extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
+        for start in range(0, len(extreme), 1000):
+            rows = extreme[start : start + 1000]
             norms[rows] = np.linalg.norm(matrix[rows].astype(np.float64), axis=1)
+    return norms
 
 
 def checked_norms(matrix: np.ndarray, word: Callable[[int], str]) -> np.ndarray:
     """Each row's length, or an error that names the word whose vector has none."""
-    refuse_damaged(norms := row_norms(matrix), word)
-    return norms
-
-
-def refuse_damaged(norms: np.ndarray, word: Callable[[int], str]) -> None:
-    if not (is_finite := np.isfinite(norms)).all():
+    if not (is_finite := np.isfinite(norms := row_norms(matrix))).all():
         first = word(int(is_finite.argmin()))
         raise W2VError(f"the vectors are damaged: {first!r} has a value that is not finite")
+    return norms
 
 
 def reciprocals(norms: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def checked_settings(
         if settings.get(name) is None:
             raise Damage(model, f"model.json lacks the setting {name!r}")
     for name, option in OPTIONS.items():
-        if settings.get(name) is not None and option.kind is not Path:
+        if settings.get(name) is not None and not option.is_path:
             try:
                 settings[name] = option.convert(name, settings[name])
             except SettingsError as error:

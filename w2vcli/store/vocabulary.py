@@ -7,17 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.system.text import read_lines
+from w2vcli.system.text import count_lines, read_lines
 
+_PAGE_BYTES = 2**14
 _SCANS = 30  # after so many searches, an index of the words is cheaper than scanning for each
 
 
 class Vocabulary:
-    """Kept as the bytes of its file, so that one query never builds a million strings."""
+    """Kept as the bytes of its file, so that one query never builds a million strings.
+
+    Even finding every line would slow it, so the lines are only counted, for each page of bytes.
+    """
 
     def __init__(self, text: bytes) -> None:
         self.text = text
-        self._line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        pages = (text[start : start + _PAGE_BYTES] for start in range(0, len(text), _PAGE_BYTES))
+        self._lines_before_page = np.cumsum([0, *map(count_lines, pages)])
         self._searches = 0
 
     @classmethod
@@ -25,15 +30,20 @@ class Vocabulary:
         return cls("".join(f"{w} {n}\n" for w, n in zip(words, counts, strict=True)).encode())
 
     def __len__(self) -> int:
-        return len(self._line_ends)
+        return int(self._lines_before_page[-1])
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self.row(word) is not None
 
     def word(self, row: int) -> str:
-        end = self._line_ends[row]
+        end = self._line_end(row)
         line = self.text[self.text.rfind(b"\n", 0, end) + 1 : end]
         return line.rpartition(b" ")[0].decode(errors="replace")
+
+    def _line_end(self, row: int) -> int:
+        page = self._lines_before_page.searchsorted(row, "right") - 1
+        start, place = page * _PAGE_BYTES, row - self._lines_before_page[page]
+        return start + _line_ends(self.text[start : start + _PAGE_BYTES])[place]
 
     def row(self, word: str) -> int | None:
         self._searches += 1
@@ -43,11 +53,12 @@ class Vocabulary:
         at = 0 if self.text.startswith(line) else self.text.find(b"\n" + line) + 1 or None
         if at is None:
             return None
-        row = int(self._line_ends.searchsorted(at))
+        row = count_lines(self.text[:at])
         return row if self.word(row) == word else self._rows.get(word)
 
     def words_at(self, rows: np.ndarray) -> list[str]:
-        word = self.word if len(rows) < len(self) / 100 else self.words.__getitem__
+        are_few = len(rows) < len(self) / 200 and self._searches <= _SCANS
+        word = self.word if are_few else self.words.__getitem__
         return list(map(word, rows.tolist()))
 
     @cached_property
@@ -59,14 +70,15 @@ class Vocabulary:
     def counts(self) -> np.ndarray:
         """The number that ends each line, or -1 where none does. All lines are read at once."""
         text = np.frombuffer(self.text, np.uint8)
-        counts, at = np.zeros(len(self), np.int64), self._line_ends - 1
+        ends = _line_ends(self.text)
+        counts, at = np.zeros(len(self), np.int64), ends - 1
         for place in range(18):  # from the last digit to the first
             digits = text[at] - np.uint8(ord("0"))
             if not (is_digit := digits < 10).any():
                 break
             counts += digits * is_digit * np.int64(10**place)
             at -= is_digit
-        return np.where((text[at] == ord(" ")) & (at < self._line_ends - 1), counts, -1)
+        return np.where((text[at] == ord(" ")) & (at < ends - 1), counts, -1)
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -82,7 +94,11 @@ class Vocabulary:
     def head(self, size: int) -> Vocabulary:
         if size >= len(self):
             return self
-        return Vocabulary(self.text[: self._line_ends[size - 1] + 1])
+        return Vocabulary(self.text[: self._line_end(size - 1) + 1])
+
+
+def _line_ends(text: bytes) -> np.ndarray:
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
 
 
 def read_word_list(path: Path) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli.config import Settings
+from w2vcli.config import ReadingSettings
 from w2vcli.corpus.stream import BREAK
 from w2vcli.corpus.texts import TextReader
 from w2vcli.jit import kernel
@@ -62,7 +62,7 @@ class Embedder:
 
     def embed(self, model: Model, texts: Iterable[Any]) -> np.ndarray:
         numbers, counts = bytearray(), Counts()  # a bytearray grows in place
-        for block in self.blocks(model, [Sentences(texts)], Settings(), counts):
+        for block in self.blocks(model, [Sentences(texts)], ReadingSettings(), counts):
             numbers += block.data
         counts.warn_of_empty_texts()
         return np.frombuffer(numbers, np.float32).reshape(-1, model.matrix.shape[1])
@@ -71,7 +71,7 @@ class Embedder:
         self,
         model: Model,
         sources: list[Source],
-        settings: Settings,
+        settings: ReadingSettings,
         counts: Counts,
         progress: Progress | None = None,
     ) -> Iterator[np.ndarray]:
@@ -101,7 +101,7 @@ def word_weights(vocabulary: Vocabulary) -> np.ndarray:
 
 def _likely_tokenization(vocabulary: Vocabulary) -> Tokenization:
     """Another tool's file has no tokenizer. Take the most thorough that leaves its words whole."""
-    words, usual = vocabulary.words[:_SAMPLED_WORDS], Tokenization.of(Settings())
+    words, usual = vocabulary.words[:_SAMPLED_WORDS], Tokenization.of(ReadingSettings())
     for candidate in (usual, usual._replace(keep_case=True)):
         if np.mean([tokenize(word, candidate) == [word] for word in words]) >= _KEPT_WHOLE:
             return candidate

@@ -1,5 +1,6 @@
 """Scores on analogies and word pairs. As in gensim, a question with an unknown word is left out."""
 
+import functools
 import re
 import unicodedata
 from collections import defaultdict
@@ -32,7 +33,7 @@ class Evaluator:
         limit = limit or DEFAULT_LIMIT
         self._matrix = model.matrix[:limit]
         checked_norms(self._matrix, model.vocabulary.word)
-        self._words = QuestionWords(model.vocabulary, limit)
+        self._words = _question_words(model.vocabulary, limit)
         self._guessing = guess
         self._guessed = self._matrix[:0]  # the rows that follow those of the matrix
 
@@ -160,10 +161,13 @@ class QuestionWords:
         raise W2VError(f"the vocabulary covers no question in {test.path}: {reason}")
 
 
+_question_words = functools.lru_cache(1)(QuestionWords)  # several files, or epochs, share one
+
+
 def check_coverage(vocabulary: Vocabulary, tests: Iterable[Analogies | Pairs]) -> None:
     """Refuse a file that could give no score, before there are vectors to score."""
     for test in tests:
-        known_words = QuestionWords(vocabulary, DEFAULT_LIMIT)
+        known_words = _question_words(vocabulary, DEFAULT_LIMIT)
         words = known_words.words_of(test)
         known_words.covered(test, words, known_words.rows_of(words))
 

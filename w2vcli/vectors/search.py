@@ -7,10 +7,8 @@ import numpy as np
 
 from w2vcli.store.arrays import (
     NO_LENGTH,
-    norms_and_products,
+    checked_norms,
     reciprocals,
-    refuse_damaged,
-    row_norms,
     unit_rows,
 )
 from w2vcli.store.folder import Model
@@ -43,17 +41,10 @@ class Searcher:
         self._norms = np.empty(0, np.float32)  # of the first rows
 
     def norms(self, limit: int | None = None) -> np.ndarray:
-        if self._knows_norms(rows := self._model.matrix[:limit]):
-            return self._norms[: len(rows)]
-        return self._keep(row_norms(rows))
-
-    def _knows_norms(self, rows: np.ndarray) -> bool:
-        return len(rows) <= len(self._norms) and not self.matrix_may_change
-
-    def _keep(self, norms: np.ndarray) -> np.ndarray:
-        refuse_damaged(norms, self._model.vocabulary.word)
-        self._norms = norms
-        return norms
+        rows = self._model.matrix[:limit]
+        if len(rows) > len(self._norms) or self.matrix_may_change:
+            self._norms = checked_norms(rows, self._model.vocabulary.word)
+        return self._norms[: len(rows)]
 
     def answer(self, queries: Sequence[Query], n: int, limit: int | None = None) -> Answers:
         """Each query's n nearest rows, other than its own."""
@@ -65,19 +56,12 @@ class Searcher:
 
     def _answer_one(self, query: Query, n: int, limit: int | None) -> Answers:
         """A third faster than a batch of one, which shows in a Python loop."""
-        cosines = self._cosines(query.direction, self._model.matrix[:limit])
+        norms = np.maximum(self.norms(limit), NO_LENGTH)
+        cosines = self._model.matrix[:limit] @ query.direction / norms
         own = list({row for row in query.rows if row < len(cosines)})
         cosines[own] = -np.inf
         rows = highest(cosines, min(n, len(cosines) - len(own)))
         return Answers(rows, cosines[rows], np.array([len(rows)]))
-
-    def _cosines(self, direction: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        if self._knows_norms(rows):
-            norms, products = self._norms[: len(rows)], rows @ direction
-        else:
-            norms, products = norms_and_products(rows, direction)
-            self._keep(norms)
-        return products / np.maximum(norms, NO_LENGTH)
 
     def _answer_many(self, queries: Sequence[Query], n: int, limit: int | None) -> Answers:
         matrix, directions = self._model.matrix[:limit], np.array([q.direction for q in queries])

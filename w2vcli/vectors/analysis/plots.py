@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.vectors.plots import move_apart as move_apart
