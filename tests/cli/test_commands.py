@@ -122,8 +122,9 @@ def test_a_terminal_gets_escapes_and_aligned_columns(flags):
 
 @pytest.mark.parametrize("arguments", ["similar loop a", "export v.txt -o loop/v.txt"])
 def test_a_loop_of_links_is_named(arguments):
+    write("v.txt", "a 1 0\n")
     Path("loop").symlink_to("loop")
-    assert "levels of symbolic links" in run(*arguments.split(), code=1).stderr
+    assert "levels of symbolic links" in call(*arguments.split(), code=1).stderr
 
 
 def test_the_prompt_in_a_terminal():
