@@ -11,7 +11,7 @@ from w2vcli.engine.sampling import Windows, alias_table, draw_many, find_windows
 from w2vcli.engine.targets import noise_key
 from w2vcli.engine.weighted import POSITION_SAMPLE
 from w2vcli.jit import kernel
-from w2vcli.training.computer import Computer
+from w2vcli.training.run import choose_engine
 from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements, move_positions
 from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach, windows
@@ -37,13 +37,13 @@ class Bench:
     """The line is one chunk, so it must have fewer than 500 words. A -1 breaks it."""
 
     def __init__(self, line, words, **settings):
-        self.settings = s = Settings().updated({"window": 2, "fixed_window": True} | settings)
+        self.settings = s = Settings.of({"window": 2, "fixed_window": True} | settings)
         self.counts = np.bincount(np.add(line, 1), minlength=words + 1)[1:] + 1
         self.counts[0] *= 10**5 if s.rare_boost else 1  # so that the others are rare
         self.loss = make_loss(s.loss, self.counts, s.negative, s.ns_exponent)
         ids, line_lengths = np.array([*line, -1], np.int32), np.bincount([len(line)])
         corpus = SimpleNamespace(ids=ids, counts=self.counts, line_lengths=line_lengths)
-        self.engine = Computer().engine(corpus, s, self.loss)
+        self.engine = choose_engine(corpus, s, self.loss)
         assert self.engine.chunks == 1
         random = np.random.default_rng(1)
         for array in self.engine.parameters.values():

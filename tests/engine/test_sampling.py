@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from w2vcli.engine.sampling import IdStream, Windows, alias_table, find_windows
 from w2vcli.engine.targets import find_paths
-from w2vcli.training.schedule import Schedule
+from w2vcli.training.loop import Schedule
 from w2vcli.training.warm_start import graft
 from w2vcli.word2vec.hierarchical import HierarchicalSoftmax, huffman_tree
 from w2vcli.word2vec.sampling import keep_probabilities, noise_probabilities

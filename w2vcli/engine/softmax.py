@@ -23,8 +23,7 @@ from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine import Round, usual_chunk_size
 from w2vcli.engine.memory import allocate
-from w2vcli.engine.sampling import IdStream, Windows, edges, find_windows
-from w2vcli.jit import kernel
+from w2vcli.engine.sampling import IdStream, Windows, find_windows
 from w2vcli.system.machine import require_memory
 from w2vcli.word2vec.parameters import Parameters
 from w2vcli.word2vec.sampling import keep_probabilities
@@ -46,6 +45,7 @@ class Batch(NamedTuple):
     words: np.ndarray
     x: np.ndarray
     t: np.ndarray
+    predictions: int
 
 
 class SoftmaxEngine:
@@ -82,15 +82,34 @@ class SoftmaxEngine:
             )
 
     def run(self, work: Round) -> None:
-        size, cbow = self._settings.batch_size, self._settings.model == "cbow"
+        size = self._settings.batch_size
         for k, (chunk, rate) in enumerate(zip(work.chunks, work.rates.tolist(), strict=True)):
-            count = find_windows(self._stream, chunk, work.key, self._windows)
+            count, loss = find_windows(self._stream, chunk, work.key, self._windows), 0.0
             for start in range(0, count, size):
-                stop = min(start + size, count)
-                for batch in _safe_batches(self._windows, start, stop, cbow, rate):
-                    loss = softmax_step(self.parameters, batch, rate, self._scores, self._map)
-                    work.losses[k] += loss
-                    work.predictions[k] += int(batch.t.sum())
+                for batch in self._batches(start, min(start + size, count), rate):
+                    loss += softmax_step(self.parameters, batch, rate, self._scores, self._map)
+                    work.predictions[k] += batch.predictions
+            work.losses[k] = loss
+
+    def _batches(self, start: int, stop: int, rate: float) -> Iterator[Batch]:
+        """These windows as one batch, or in parts if a passage keeps repeating a word."""
+        text, size = self._windows.words, stop - start
+        first, centre, end = (edge[start:stop, None] for edge in self._windows[1:])
+        places = first + np.arange((end - first).max())
+        window, k = np.nonzero(places < end)
+        places = places[window, k]
+        words, column = np.unique(text[places], return_inverse=True)
+        is_cbow = self._settings.model == "cbow"
+        is_predicted = (places == centre[window, 0]) == is_cbow
+        if size > 1 and rate * np.bincount(column[is_predicted]).max() > LARGEST_STEP:
+            yield from self._batches(start, start + size // 2, rate)
+            yield from self._batches(start + size // 2, stop, rate)
+            return
+        x, t = counts = np.zeros((2, size, len(words)), np.float32)
+        cells = np.ravel_multi_index((is_predicted, window, column), counts.shape)
+        np.add.at(counts.ravel(), cells, np.float32(1))
+        x /= x.sum(axis=1, keepdims=True)
+        yield Batch(words, x, t, int(is_predicted.sum()))
 
     def flush(self) -> None:
         """Every step writes to the parameters themselves."""
@@ -115,7 +134,7 @@ def softmax_step(
     The vocabulary is cut into blocks. `room` has space for each one's scores, and `each` maps
     over them.
     """
-    inputs, outputs, (words, x, t) = parameters["input"], parameters["output"], batch
+    inputs, outputs, (words, x, t, _) = parameters["input"], parameters["output"], batch
     h = x @ inputs[words]
     predictions = t.sum(axis=1, keepdims=True)
     blocks = np.array_split(outputs, len(room))
@@ -147,36 +166,6 @@ def softmax_step(
     outputs[words] += t.T @ (rate * h)
     inputs[words] -= x.T @ (rate * hidden_error)
     return (predictions * log_total).sum() - (true_outputs * h).sum(dtype=np.float64)
-
-
-def _safe_batches(
-    windows: Windows, start: int, stop: int, cbow: bool, rate: float
-) -> Iterator[Batch]:
-    """These windows as one batch, or in parts if a passage keeps repeating a word."""
-    first, end = windows.first[start:stop].min(), windows.stop[start:stop].max()
-    words = np.unique(np.maximum(windows.words[first:end], 0))
-    x, t = np.zeros((2, stop - start, len(words)), np.float32)
-    _count_words(windows, start, words, cbow, x, t)
-    if stop - start == 1 or rate * t.sum(axis=0).max() <= LARGEST_STEP:
-        yield Batch(words, x, t)
-    else:
-        yield from _safe_batches(windows, start, (start + stop) // 2, cbow, rate)
-        yield from _safe_batches(windows, (start + stop) // 2, stop, cbow, rate)
-
-
-@kernel
-def _count_words(
-    windows: Windows, start: int, words: np.ndarray, cbow: bool, x: np.ndarray, t: np.ndarray
-) -> None:
-    centres, contexts = (t, x) if cbow else (x, t)
-    for row in range(len(x)):
-        first, centre, stop = edges(windows, start + row)
-        for place in range(first, stop):
-            column = np.searchsorted(words, windows.words[place])
-            if place == centre:
-                centres[row, column] = 1
-            else:
-                contexts[row, column] += 1 / (stop - first - 1) if cbow else 1
 
 
 def _duration(seconds: float) -> str:
