@@ -10,6 +10,7 @@ from w2vcli.config import Job
 from w2vcli.corpus.reader import read_corpus
 from w2vcli.progress import Progress
 from w2vcli.sources import find_sources
+from w2vcli.training.settings import reading_settings
 
 INVISIBLE = "\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
 INVISIBLE += "\u2066\u2067\u2068\u2069"
@@ -51,7 +52,7 @@ def plain_lines(text, tokenizer):
 
 def read(corpus, **settings):
     job = Job.create(corpus, **{"min_count": 1} | settings)
-    return read_corpus(find_sources(job.corpus), job.settings, None, Progress())
+    return read_corpus(find_sources(job.corpus), reading_settings(job), None, Progress())
 
 
 def as_lines(corpus):

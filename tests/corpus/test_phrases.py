@@ -8,8 +8,8 @@ from corpus.reference import as_lines, read
 from helpers import call, snapshot, write
 
 import w2vcli
-from w2vcli.corpus.phrases import learning
-from w2vcli.text.spelling import words_of
+from w2vcli.corpus import phrases
+from w2vcli.text.tokenizer import words_of
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def prose():
 
 
 def test_phrases_are_long_and_have_no_function_word_at_an_end(prose, monkeypatch):
-    monkeypatch.setattr(learning, "_TOKENS_AT_ONCE", 1001)
+    monkeypatch.setattr(phrases, "_TOKENS_AT_ONCE", 1001)
     corpus = read(write("c.txt", "\n".join(prose)), phrases=True, phrase_threshold=0.5)
     counts = dict(zip(corpus.vocabulary.words, corpus.vocabulary.counts, strict=True))
     names = {"new_york", "new_york_city", "bank_of_england", "civil_war", "lord_of_the_rings"}

@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xopen import xopen
 
-from w2vcli.corpus import run_table, scanner
+from w2vcli.corpus import interning, scanner
 from w2vcli.errors import W2VError
-from w2vcli.sources import blocks, files
+from w2vcli.sources import files, formats
 from w2vcli.system import machine
 
 PIECES = [
@@ -44,8 +44,8 @@ def test_any_buffer_size_gives_the_plain_result(
     content = "one two\n" + "".join(pieces)
     with (
         mock.patch.object(files, "READ_BYTES", read_bytes),
-        mock.patch.object(blocks, "BLOCK_BYTES", block_bytes),
-        mock.patch.object(scanner, "REMEMBERED_RUNS", (5, 5)),
+        mock.patch.object(formats, "BLOCK_BYTES", block_bytes),
+        mock.patch.object(scanner, "REMEMBERED_RAW_TOKENS", (5, 5)),
     ):
         corpus = read(write("c.txt", content), tokenizer=tokenizer, threads=threads, rules="none")
     expected = plain_lines(content, tokenizer)
@@ -76,20 +76,24 @@ def test_many_distinct_tokens_are_counted_exactly():
 @given(
     st.lists(st.text("ab\x01é", min_size=1, max_size=300) | st.text("ab", min_size=9, max_size=14))
 )
-def test_runs_that_are_nearly_alike_are_told_apart_and_sorted(runs):
-    runs += [run[:at] + "c" + run[at + 1 :] for run in runs for at in range(min(len(run), 25))]
-    table = run_table.RunTable()
-    ids = table.intern(" ".join(runs).encode())
-    assert table.entries(ids) == runs and table.size == len(set(runs))
-    counts = Counter(runs)
+def test_strings_that_are_nearly_alike_are_told_apart_and_sorted(strings):
+    strings += [
+        string[:at] + "c" + string[at + 1 :]
+        for string in strings
+        for at in range(min(len(string), 25))
+    ]
+    table = interning.InternTable()
+    ids = table.intern(" ".join(strings).encode())
+    assert table.entries(ids) == strings and table.size == len(set(strings))
+    counts = Counter(strings)
     ordered = table.entries(table.sort(np.arange(table.size), np.bincount(ids)))
-    assert ordered == sorted(counts, key=lambda run: (-counts[run], run))
+    assert ordered == sorted(counts, key=lambda string: (-counts[string], string))
 
 
 def test_counting_refuses_to_outgrow_memory(monkeypatch):
     monkeypatch.setattr(machine, "free_memory", lambda: 10**7)
     with pytest.raises(W2VError, match="counting this many distinct tokens needs"):
-        run_table.RunTable().intern(b" ".join(b"%d" % n for n in range(10**6)))
+        interning.InternTable().intern(b" ".join(b"%d" % n for n in range(10**6)))
 
 
 def test_every_form_of_a_text_gives_the_same_corpus(monkeypatch):
@@ -144,9 +148,9 @@ LONG = planted_text(5000).encode()
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("c.txt", b"one two\ncaf\xe9 x\n", r"c\.txt, line 2, byte 11: .* not utf-8 .*--encoding"),
-        ("c.txt", b"one two caf\xc3", "line 1, byte 11"),
-        ("c.txt", "one two".encode("utf-16"), "--encoding utf-16"),
+        ("c.txt", b"one two\ncaf\xe9 x\n", r"c\.txt, line 2: .* not utf-8 .*--encoding"),
+        ("c.txt", b"one two caf\xc3", "line 1: this is not utf-8"),
+        ("c.txt", "one two".encode("utf-16"), "--encoding .* utf-16"),
         ("c.txt", b"\x7fELF\x02\x01\0\0", "is a program"),
         ("c.gz", gzip.compress(LONG)[:-200], r"c\.gz is truncated"),
         ("c.xz", lzma.compress(LONG)[:-200], r"c\.xz is truncated"),

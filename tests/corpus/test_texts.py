@@ -4,7 +4,7 @@ from helpers import write
 
 from w2vcli.config import Job, Settings
 from w2vcli.corpus import texts
-from w2vcli.sources import Sentences, blocks, files, find_sources
+from w2vcli.sources import Sentences, files, find_sources, formats
 from w2vcli.store.tokenization import Tokenization
 
 WORDS = ["a", "b", "new_york_city", "X_y"]
@@ -32,7 +32,7 @@ def texts_of(sources, settings):
 )
 def test_every_text_ends_with_one_break(name, content, settings, expected, size, monkeypatch):
     monkeypatch.setattr(files, "READ_BYTES", size)
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", size)
     monkeypatch.setattr(texts, "MAX_UNKNOWN_TOKENS", size - 2)
     job = Job.create(write(name, content), **settings)
     assert texts_of(find_sources(job.corpus), job.settings) == expected

@@ -16,8 +16,8 @@ from w2vcli.config import Settings
 from w2vcli.distributed import shares
 from w2vcli.errors import W2VError
 from w2vcli.sources import find_sources
-from w2vcli.sources.blocks import read_blocks
-from w2vcli.sources.state import Reading
+from w2vcli.sources.files import Reading
+from w2vcli.sources.formats import read_blocks
 
 MPIEXEC = str(Path(COMMAND).with_name("mpiexec"))
 

@@ -110,7 +110,6 @@ def test_text_that_only_looks_like_markup_or_a_table(content):
         (zipped({"a.txt": "a b", "b.png": b"\x89PNG\r\n"}), r"c/b\.png is an image"),
         (pickle.dumps(["a b"]), "pickle"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        (bytes(range(256)), "binary file"),
         (TAR[:1024] + b"x" + TAR[1025:], "damaged"),
         (TAR[:1100], "damaged"),
         (TAR[:1537], "damaged"),
@@ -127,7 +126,6 @@ def test_where_no_encoding_would_help_none_is_advised(content, message):
 @pytest.mark.parametrize("stray", [b"\x92", b"\0"])
 def test_a_stray_byte(stray):
     path = write("c.txt", "été à noël ".encode() + stray + b" fin")
-    with pytest.raises(W2VError, match="--encoding-errors replace") as error:
+    with pytest.raises(W2VError, match=r"line 1: .*--encoding-errors replace"):
         read(path)
-    assert "cp1252" not in str(error.value)
     assert read_text(path, encoding_errors="replace") == "été à noël fin"

@@ -3,19 +3,11 @@ from pathlib import Path
 
 import pytest
 from corpus.reference import read_lines
-from helpers import listing, planted_text, snapshot, write
+from helpers import call, listing, planted_text, run, snapshot, write
 
 import w2vcli
-from w2vcli.config import Job
-from w2vcli.corpus.build_vocab import build_vocabulary
 from w2vcli.errors import W2VError
-from w2vcli.progress import Progress
 from w2vcli.sources import find_sources
-from w2vcli.system import writing
-
-
-def build(corpus, output, **settings):
-    build_vocabulary(Job.create(corpus, min_count=1, **settings), Path(output), Progress())
 
 
 def found(folder):
@@ -27,7 +19,7 @@ def test_what_we_wrote_in_a_corpus_folder_is_skipped_and_named(caplog):
     Path("data/loop").symlink_to(".")
     before = read_lines("data")
     for _ in range(2):  # the second time, over the first
-        build("data", "data/vocab.txt")
+        call("build-vocab", "data", "-o", "data/vocab.txt")
     vectors = w2vcli.train("data", "data/model", epochs=3, dim=8)
     for suffix in ("txt", "bin", "npy", "tsv", "csv", "txt.gz", "npy.gz"):
         vectors.save(f"data/vectors.{suffix}")
@@ -59,27 +51,26 @@ def test_a_file_that_may_be_vectors_stops_the_command():
 
 
 @pytest.mark.parametrize(
-    ("corpus", "output", "settings"),
+    ("corpus", "output", "flags"),
     [
-        ("reviews.json", "reviews", {"field": "text"}),
-        ("books", "reviews", {}),
-        ("books", "books/a.txt", {}),
-        ("books", "link", {}),
-        ("books", "job.yaml", {"config": "job.yaml"}),
+        ("reviews.json", "reviews", ["--field", "text"]),
+        ("books", "reviews", []),
+        ("books", "books/a.txt", []),
+        ("books", "link", []),
+        ("books", "job.yaml", ["--config", "job.yaml"]),
     ],
 )
-def test_a_vocabulary_never_replaces_an_input(corpus, output, settings):
+def test_a_vocabulary_never_replaces_an_input(corpus, output, flags):
     write("reviews.json", '{"text": "a b"}')
     write("job.yaml", "max_vocab: 5")
     Path("link").symlink_to(write("books/a.txt", "a b"))
     before = snapshot("."), snapshot("books"), listing()
-    with pytest.raises(W2VError, match="choose another output"):
-        build(corpus, output, **settings)
+    done = call("build-vocab", corpus, "-o", output, *flags, code=1)
+    assert "choose another output" in done.stderr
     assert (snapshot("."), snapshot("books"), listing()) == before
 
 
-def test_a_vocabulary_never_replaces_standard_input(monkeypatch):
-    with open(write("d.txt", "a b")) as corpus, pytest.raises(W2VError, match="is an input"):
-        monkeypatch.setattr(writing, "_STDIN", corpus.fileno())
-        build("-", "d.txt")
+def test_a_vocabulary_never_replaces_standard_input():
+    with open(write("d.txt", "a b")) as corpus:
+        assert "is an input" in run("build-vocab", "-", "-o", "d.txt", stdin=corpus, code=1).stderr
     assert Path("d.txt").read_text() == "a b"

@@ -26,7 +26,7 @@ def test_hard_wrapped_prose_is_read_by_paragraphs(caplog):
     path = write("book.txt", PROSE)
     assert len(read_lines(path)) == len(PARAGRAPHS)
     assert "book.txt: hard-wrapped prose, so read with --boundary paragraph" in caplog.text
-    assert read(path).settings.boundary == "paragraph"
+    assert read(path).boundary == "paragraph"
     lines = len(list(filter(None, PROSE.splitlines())))
     assert len(read_lines(path, boundary="line")) == len(read_lines(path, rules="none")) == lines
     assert read_lines([path, write("other.txt", "a b\nc d")])[-2:] == [["a", "b"], ["c", "d"]]

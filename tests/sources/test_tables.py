@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import logging
 import lzma
 from pathlib import Path
 from unittest import mock
@@ -13,7 +14,6 @@ from hypothesis import strategies as st
 
 from w2vcli.errors import W2VError
 from w2vcli.sources import files
-from w2vcli.sources.tables import bulk, rows
 
 TABLE = 'id,label,text\n1,good,"red, ripe fruit"\n2,bad,old pear\n3,good,007 plum\n'
 WORDS = "red ripe fruit|old pear|007 plum"
@@ -42,34 +42,48 @@ WORDS = "red ripe fruit|old pear|007 plum"
         "Fruit report,,\nExported,2024-01-31,\n,,\n" + TABLE,
         TABLE.replace("red, ripe", 'red, ""ripe""'),
         TABLE.replace("red, ripe", 'red, \\"ripe\\"'),
-        TABLE.replace("old pear", '"old" pear'),
+        TABLE.replace('"red, ripe', '"red" "ripe'),
+        TABLE.replace(',"red', ',  "red'),
+        TABLE.replace("2,", "2,bad\n2,"),
         'text\n"red, ripe fruit"\nold, pear\n007, plum\n',
         "id\ttext\n1\t7\tred ripe fruit\n2\t8\told pear\n3\t9\t007 plum\n",
         'id\ttext\n1\t"red ripe fruit\n2\told pear"\n3\t"007" plum\n',
     ],
 )
-def test_a_table_however_it_was_saved(content, monkeypatch):
+def test_a_table_however_it_was_saved(content):
     assert read_text(write("t.csv", content)) == WORDS
-    monkeypatch.setattr(bulk, "LEAST_BYTES", 0)
-    assert read_text("t.csv") == WORDS
 
 
-def test_large_tables_are_parsed_in_bulk_to_the_same_rows(monkeypatch):
-    cells = ['"a, ""b"""', '"c\n\nd"', 'e 5" f', "007", '""', ""]
-    lines = [f"{n},{cells[n % 6]}" for n in range(600)]
-    lines[300] = '300,"g" h'
-    path = write("t.csv", "\n".join(["id,text", *lines]))
-    expected = read_lines(path, tokenizer="whitespace")
-    monkeypatch.setattr(files, "READ_BYTES", 500)
-    monkeypatch.setattr(rows, "CHUNK_BYTES", (500, 500))
-    monkeypatch.setattr(rows, "_SAMPLED_LINES", 3)
-    monkeypatch.setattr(bulk, "LEAST_BYTES", 0)
-    with mock.patch.object(rows.Rows, "skip", autospec=True, side_effect=rows.Rows.skip) as skip:
-        assert read_lines(path, tokenizer="whitespace") == expected
-    assert skip.call_count > 3
-    for damage, line in (('\n9,"i, j\n9,k', 802), ("\n9,k\n9,i, j", 803)):
-        with pytest.raises(W2VError, match=f"line {line}: this row has more"):
-            read(write("bad.csv", path.read_text() + damage))
+@pytest.mark.parametrize("separator", ",;|\t")
+@pytest.mark.parametrize("before", [0, 5000])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Great phone', "fine", "poor", 'screen is 7"', "good"],
+        ['"Well" said she', 'he said "no', '"So', 'be it"'],
+        ["fine", '"never closed', "good"],
+    ],
+)
+def test_stray_quotation_marks_lose_no_row(texts, before, separator):
+    texts = ["plain words"] * before + texts
+    rows = [f"{n}{separator}{text}" for n, text in enumerate(texts)]
+    path = write("t.csv", "\n".join([f"id{separator}text", *rows]))
+    assert read_lines(path) == [text.replace('"', "").lower().split() for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("damage", "mended", "message"),
+    [
+        ("9,i, j", '9,"i, j"', "line 5,004: this row has more than the table's 2 cells"),
+        ('9,"i j\n9,k', '9,"""i j"\n9,k', "line 5,004: a quotation mark is not closed"),
+        ('9,"i\n9,j\n9,7"', '9,"""i"\n9,j\n9,"7"""', "line 5,004: a quotation mark is not closed"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(damage, mended, message):
+    table = 'id,text\n1,"a, b\nc"\n' + "2,d e\n" * 5000
+    with pytest.raises(W2VError, match=message):
+        read(write("t.csv", table + damage))
+    assert read_lines(write("t.csv", table + mended))[5002][0] == "i"
 
 
 @pytest.mark.parametrize(
@@ -106,13 +120,10 @@ def test_a_header_is_told_from_a_record_of_words():
 def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_bytes):
     if separator == "\t":  # with tabs on both of its lines, a cell could be two rows
         texts = [text.replace("\t", "") if "\n" in text else text for text in texts]
-    texts = ["x y", "y x", *texts]
+    texts = ["x y", f"y {separator} x", *texts]
     writer = csv.writer(file := io.StringIO(), delimiter=separator, quoting=quoting)
     writer.writerows([("id", "text", "z"), *((n, text, "z") for n, text in enumerate(texts))])
-    with (
-        mock.patch.object(files, "READ_BYTES", read_bytes),
-        mock.patch.multiple(rows, _SAMPLED_LINES=3, CHUNK_BYTES=(read_bytes, read_bytes)),
-    ):
+    with mock.patch.object(files, "READ_BYTES", read_bytes):
         found = read_lines(write("t.csv", file.getvalue()), tokenizer="whitespace")
     assert found == [line.split() for line in "\n".join(texts).split("\n") if line.split()]
 
@@ -138,8 +149,9 @@ def test_format_text_reads_a_table_as_it_is():
 
 
 def test_a_row_that_ends_early_is_reported(caplog):
+    caplog.set_level(logging.INFO, "w2vcli")
     assert read_text(write("t.csv", TABLE + "and more\n")) == WORDS
-    assert "line 5 ends before the column 'text'" in caplog.text
+    assert "rows with nothing in the column 'text': 1" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -199,7 +211,7 @@ def test_lists_keep_each_cell_whole(content):
         ["Oat_Milk", "007"],
         ["rye_bread", "jam,_plum", "C++"],
     ]
-    assert (corpus.settings.items, corpus.tokenization.tokenizer) == (True, "whitespace")
+    assert corpus.tokenization.tokenizer == "whitespace"
 
 
 def test_lists_in_parquet():

@@ -127,7 +127,7 @@ def test_a_glove_word_may_hold_spaces_and_queries_match_exactly():
         (b"\x80\x04\x95\0\0pickle", "a pickle.*save_word2vec_format"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", "a fastText model: use the .vec"),
         ("a 1 2".encode("utf-16"), "save it as UTF-8"),
-        (b"\x7fELF\0\0", "not a word2vec, GloVe or fastText"),
+        (b"\x7fELF\0\0", "is a program"),
         (b"", "holds no vectors"),
     ],
 )

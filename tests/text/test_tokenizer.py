@@ -4,8 +4,7 @@ import pytest
 
 from w2vcli.config import Settings
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.text.spelling import stands_for, words_of
-from w2vcli.text.tokenizer import is_unsegmented, tokenize
+from w2vcli.text.tokenizer import is_unsegmented, stands_for, tokenize, words_of
 
 TODAY = Tokenization.of(Settings())
 NO_RULES = Tokenization("words")

@@ -10,16 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.config import Job, ReadingSettings
-from w2vcli.corpus.phrases.joining import Joiner
-from w2vcli.corpus.phrases.learning import learn_phrases
-from w2vcli.corpus.scanner import Tally, scan
+from w2vcli.corpus.phrases import Joiner, learn_phrases
+from w2vcli.corpus.scanner import TokenCounts, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
 from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.sources import Source, find_sources
-from w2vcli.sources.blocks import read_blocks
-from w2vcli.sources.state import Reading
+from w2vcli.sources.files import Reading
+from w2vcli.sources.formats import read_blocks
 from w2vcli.store.destination import check_outputs
 from w2vcli.store.folder import Model
 from w2vcli.store.names import is_ours
@@ -34,7 +33,7 @@ log = logging.getLogger(__name__)
 class ScannedText:
     """Text as token ids, before a vocabulary has been chosen."""
 
-    tally: Tally
+    counted: TokenCounts
     ids: np.ndarray
     tokenization: Tokenization
     boundary: str  # that of all the files, or else "auto"
@@ -44,7 +43,7 @@ class ScannedText:
 
         Returns it, and how many of its lines have each length.
         """
-        rows = np.full(self.tally.tokens.size, DROPPED, np.int32)
+        rows = np.full(self.counted.tokens.size, DROPPED, np.int32)
         rows[token_ids] = np.arange(len(token_ids))
         line_lengths = np.zeros(LONG_LINE + 1, np.int64)
         return self.ids[: renumber(self.ids, rows, line_lengths)], line_lengths
@@ -148,13 +147,13 @@ def scan_corpus(
                 "%s has no phrases: with --vocab, they come from build-vocab", settings.vocab
             )
 
-    tally, reading = Tally(), Reading(settings, progress, scratch_folder)
-    blocks = scan(read_blocks(sources, reading), settings, tally)
+    counted, reading = TokenCounts(), Reading(settings, progress, scratch_folder)
+    blocks = scan(read_blocks(sources, reading), settings, counted)
     ids = spill((block for block in blocks if keep_ids), scratch_folder)
     for phrases in rounds:
-        ids = Joiner(tally, phrases).join(ids)
+        ids = Joiner(counted, phrases).join(ids)
     if settings.phrases and not settings.vocab:
-        ids, learned = learn_phrases(tally, ids, settings, scratch_folder)
+        ids, learned = learn_phrases(counted, ids, settings, scratch_folder)
         log.info("found %s phrases", f"{sum(map(len, learned)):,}")
         rounds += learned
     tokenization = Tokenization.of(settings)._replace(rounds=rounds)
@@ -162,7 +161,7 @@ def scan_corpus(
         # All of it was finished tokens, so queries must keep their case too.
         tokenization = tokenization._replace(tokenizer="whitespace")
     boundary = min(reading.boundaries) if len(reading.boundaries) == 1 else settings.boundary
-    return ScannedText(tally, ids, tokenization, boundary)
+    return ScannedText(counted, ids, tokenization, boundary)
 
 
 def choose_words(
@@ -171,7 +170,7 @@ def choose_words(
     fixed = read_word_list(settings.vocab) if settings.vocab else None
     as_read = replace(settings, tokenizer=scanned.tokenization.tokenizer)
     return choose_vocabulary(
-        scanned.tally, as_read, fixed, inherited.vocabulary if inherited else None
+        scanned.counted, as_read, fixed, inherited.vocabulary if inherited else None
     )
 
 

@@ -1,7 +1,8 @@
 """The one pass over the text: count every token, and write the text down as token ids.
 
-Compiled code finds the distinct runs between white space, and Python tokenizes each of those only
-once. That gives full Unicode rules at nearly the speed of splitting bytes.
+A raw token is what lies between two spaces, such as `Hello,`. Compiled code finds the distinct
+ones, and Python tokenizes each only once. That gives full Unicode rules at nearly the speed of
+splitting bytes.
 """
 
 from collections import Counter, deque
@@ -14,25 +15,25 @@ import numpy as np
 from numpy import uint64  # an unsigned index spares Numba its test for a negative one
 
 from w2vcli.config import ReadingSettings
-from w2vcli.corpus.run_table import RunTable, grown
+from w2vcli.corpus.interning import InternTable, grown
 from w2vcli.corpus.stream import BREAK
 from w2vcli.jit import kernel
-from w2vcli.sources.state import Piece
+from w2vcli.sources.files import Piece
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, damaged_ids, tokenize_lines
 
-# To save memory we forget the runs once they are twice as many as the tokens, within these bounds.
-REMEMBERED_RUNS = 600_000, 1_200_000
+# To save memory, raw tokens are forgotten once they are twice the tokens, within these bounds.
+REMEMBERED_RAW_TOKENS = 600_000, 1_200_000
 _BLOCKS_AHEAD = 4
 
 
 @dataclass
-class Tally:
+class TokenCounts:
     """The distinct tokens of a text, and how often each occurs. Token 0 is the over-long ones."""
 
-    tokens: RunTable = field(default_factory=RunTable)
+    tokens: InternTable = field(default_factory=InternTable)
     counts: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
-    # About how many runs are ids that `words` would alter, by example; and under "", the others.
+    # About how many raw tokens are ids that `words` would alter, by example; under "", the rest.
     id_sample: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -51,29 +52,30 @@ class Tally:
 _SPACE_TO_NUL = str.maketrans(" \t\r\x0b\x0c", "\0" * 5)
 
 
-def scan(blocks: Iterable[Piece], settings: ReadingSettings, tally: Tally) -> Iterator[np.ndarray]:
-    """Each block as token ids, with a BREAK at each boundary. It adds the tokens to the tally."""
-    how = Tokenization.of(settings)
-    may_damage_ids = (
-        how.tokenizer == "words" and not how.token_pattern and "tokenizer" not in settings.given
-    )
-    known_runs: dict[bool, _KnownRuns] = {}  # of texts, and of finished tokens
+def scan(
+    blocks: Iterable[Piece], settings: ReadingSettings, counted: TokenCounts
+) -> Iterator[np.ndarray]:
+    """Each block as token ids, with a BREAK at each boundary. It counts the tokens too."""
+    tokenization = Tokenization.of(settings)
+    may_damage_ids = tokenization.follows_rules and settings.tokenizer_is_default
+    tables: dict[bool, _RawTokens] = {}  # of texts, and of finished tokens
 
     def split(block: Piece) -> _Split:
-        known = known_runs.get(block.whole)
-        if not known or known.runs.size > np.clip(2 * tally.tokens.size, *REMEMBERED_RUNS):
-            known = _KnownRuns(tally, Tokenization("whitespace") if block.whole else how)
-            known_runs[block.whole] = known
-        old = known.runs.size
-        run_ids = known.runs.intern(block.data)
-        return _Split(block, known, run_ids, range(old, known.runs.size))
+        raw_tokens = tables.get(block.whole)
+        limit = np.clip(2 * counted.tokens.size, *REMEMBERED_RAW_TOKENS)
+        if not raw_tokens or raw_tokens.table.size > limit:
+            cut_by = Tokenization("whitespace") if block.whole else tokenization
+            raw_tokens = tables[block.whole] = _RawTokens(counted, cut_by)
+        old = raw_tokens.table.size
+        raw_ids = raw_tokens.table.intern(block.data)
+        return _Split(block, raw_tokens, raw_ids, range(old, raw_tokens.table.size))
 
     def as_token_ids(split: _Split) -> np.ndarray:
-        block, known, run_ids, new_runs = split
+        block, raw_tokens, raw_ids, new_ids = split
         if may_damage_ids and not block.whole:
-            tally.id_sample.update(_sample_ids(known.runs, run_ids, how))
-        known.learn(new_runs)
-        return known.expand(run_ids, room=len(block.data))
+            counted.id_sample.update(_sample_ids(raw_tokens.table, raw_ids, tokenization))
+        raw_tokens.learn(new_ids)
+        return raw_tokens.expand(raw_ids, room=len(block.data))
 
     if settings.threads == 1:
         yield from (as_token_ids(split(block)) for block in blocks)
@@ -89,66 +91,68 @@ def scan(blocks: Iterable[Piece], settings: ReadingSettings, tally: Tally) -> It
         yield from (future.result() for future in ahead)
 
 
-class _KnownRuns:
-    """The runs seen so far, and their tokens.
+class _RawTokens:
+    """The raw tokens seen so far, and their tokens.
 
-    Most have one token, and that is their code. The tokens of the others lie in a list, each run's
-    with a BREAK after them, and the code is ~i for those that begin at i.
+    Most have one token, and that is their code. The tokens of the others lie in a list, with a
+    BREAK after each one's, and the code is ~i for those that begin at i.
     """
 
-    def __init__(self, tally: Tally, how: Tokenization) -> None:
-        self.runs = RunTable()
-        self._tally, self._how = tally, how
+    def __init__(self, counted: TokenCounts, tokenization: Tokenization) -> None:
+        self.table = InternTable()
+        self._counted, self._tokenization = counted, tokenization
         self._codes = np.zeros(0, np.int32)
         self._list = np.zeros(0, np.int32)
         self._listed = 0
 
-    def learn(self, new_runs: range) -> None:
-        self._codes = grown(self._codes, new_runs.stop)
-        # Most runs are ASCII, and by themselves they are tokenized three times as fast.
-        is_ascii = self.runs.are_ascii(new_runs)
+    def learn(self, new_ids: range) -> None:
+        self._codes = grown(self._codes, new_ids.stop)
+        # Most raw tokens are ASCII, and by themselves they are tokenized three times as fast.
+        is_ascii = self.table.are_ascii(new_ids)
         for group in filter(np.any, (is_ascii, ~is_ascii)):
-            run_ids = new_runs.start + np.flatnonzero(group)
-            text = tokenize_lines(self.runs.lines_of(run_ids).decode(), self._how)
-            tokens = self._tally.intern(text.encode())
+            raw_ids = new_ids.start + np.flatnonzero(group)
+            text = tokenize_lines(self.table.lines_of(raw_ids).decode(), self._tokenization)
+            tokens = self._counted.intern(text.encode())
             self._list = grown(self._list, self._listed + len(tokens))
-            self._listed = _encode(run_ids, tokens, self._codes, self._list, self._listed)
+            self._listed = _encode(raw_ids, tokens, self._codes, self._list, self._listed)
 
-    def expand(self, run_ids: np.ndarray, room: int) -> np.ndarray:
+    def expand(self, raw_ids: np.ndarray, room: int) -> np.ndarray:
         ids = np.empty(room, np.int32)
-        length = _expand(run_ids, self._codes, self._list, ids, self._tally.counts)
+        length = _expand(raw_ids, self._codes, self._list, ids, self._counted.counts)
         return ids[:length].copy()
 
 
 class _Split(NamedTuple):
     block: Piece
-    known: _KnownRuns
-    run_ids: np.ndarray  # of all its runs
-    new_runs: range  # the ids of those that no earlier block had
+    raw_tokens: _RawTokens
+    raw_ids: np.ndarray  # of all its raw tokens
+    new_ids: range  # the ids of those that no earlier block had
 
 
-def _sample_ids(runs: RunTable, run_ids: np.ndarray, how: Tokenization) -> Counter[str]:
-    """This block's part of `Tally.id_sample`, from a hundred of its runs."""
+def _sample_ids(
+    table: InternTable, raw_ids: np.ndarray, tokenization: Tokenization
+) -> Counter[str]:
+    """This block's part of `TokenCounts.id_sample`, from a hundred of its raw tokens."""
     # Steps of the golden ratio, as a fixed stride could land on the same column of every line.
-    places = (np.arange(min(100, len(run_ids))) * 0.6180339887 % 1 * len(run_ids)).astype(int)
-    chosen = run_ids[places][run_ids[places] != BREAK]
-    drawn = [run[:MAX_TOKEN_CHARACTERS] for run in runs.entries(chosen)]
-    damaged = damaged_ids(drawn, how)
-    share = len(run_ids) * len(damaged) // max(1, len(drawn))
-    return Counter({"": len(run_ids) - share} | dict.fromkeys(damaged[:1], share))
+    places = (np.arange(min(100, len(raw_ids))) * 0.6180339887 % 1 * len(raw_ids)).astype(int)
+    chosen = raw_ids[places][raw_ids[places] != BREAK]
+    drawn = [raw[:MAX_TOKEN_CHARACTERS] for raw in table.entries(chosen)]
+    damaged = damaged_ids(drawn, tokenization)
+    share = len(raw_ids) * len(damaged) // max(1, len(drawn))
+    return Counter({"": len(raw_ids) - share} | dict.fromkeys(damaged[:1], share))
 
 
 @kernel
 def _encode(
-    run_ids: np.ndarray, tokens: np.ndarray, codes: np.ndarray, listed: np.ndarray, used: int
+    raw_ids: np.ndarray, tokens: np.ndarray, codes: np.ndarray, listed: np.ndarray, used: int
 ) -> int:
-    """Give each run its code. `tokens` has a BREAK after each run's. Returns the list's length."""
+    """Give each its code. `tokens` has a BREAK after each one's. Returns the list's length."""
     at = 0
-    for run in run_ids:
+    for raw in raw_ids:
         if tokens[at] != BREAK and tokens[at + 1] == BREAK:
-            codes[run], at = tokens[at], at + 2
+            codes[raw], at = tokens[at], at + 2
             continue
-        codes[run] = ~used
+        codes[raw] = ~used
         while True:
             listed[used], used, at = tokens[at], used + 1, at + 1
             if tokens[at - 1] == BREAK:
@@ -158,13 +162,13 @@ def _encode(
 
 @kernel
 def _expand(
-    run_ids: np.ndarray, codes: np.ndarray, listed: np.ndarray, ids: np.ndarray, counts: np.ndarray
+    raw_ids: np.ndarray, codes: np.ndarray, listed: np.ndarray, ids: np.ndarray, counts: np.ndarray
 ) -> int:
-    """Write and count the tokens of each run. Returns how many ids there are."""
+    """Write and count the tokens of each raw token. Returns how many ids there are."""
     written = 0
-    for run in run_ids:
-        code = BREAK if run == BREAK else codes[uint64(run)]
-        if code >= 0 or run == BREAK:
+    for raw in raw_ids:
+        code = BREAK if raw == BREAK else codes[uint64(raw)]
+        if code >= 0 or raw == BREAK:
             ids[uint64(written)] = code
             written += 1
             continue

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2vcli.config import Settings
-from w2vcli.corpus.scanner import Tally
+from w2vcli.config import ReadingSettings
+from w2vcli.corpus.scanner import TokenCounts
 from w2vcli.errors import W2VError
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
@@ -34,79 +34,81 @@ class Statistics:
 @dataclass(frozen=True)
 class ChosenVocabulary:
     vocabulary: Vocabulary
-    token_ids: np.ndarray  # of each word, in the tally that it was chosen from
+    token_ids: np.ndarray  # of each word, in the token counts that it was chosen from
     counts: np.ndarray  # in this corpus, whereas the vocabulary's include an inherited one's
     statistics: Statistics
 
 
 def choose_vocabulary(
-    tally: Tally,
-    settings: Settings,
+    counted: TokenCounts,
+    settings: ReadingSettings,
     fixed: list[str] | None = None,
     inherited: Vocabulary | None = None,
 ) -> ChosenVocabulary:
     """The frequent tokens, or else the `fixed` words in their order; and any `inherited` words."""
-    skipped, tally.counts[0] = int(tally.counts[0]), 0
-    tokens, distinct = int(tally.counts.sum()), int(np.count_nonzero(tally.counts))
+    skipped, counted.counts[0] = int(counted.counts[0]), 0
+    tokens, distinct = int(counted.counts.sum()), int(np.count_nonzero(counted.counts))
     if tokens == 0:
         cause = f" of up to {MAX_TOKEN_CHARACTERS} characters" if skipped else ""
         raise W2VError(f"the corpus is empty: it holds no words{cause}")
-    _refuse_damaging_ids(tally, Tokenization.of(settings))
+    _refuse_damaging_ids(counted, Tokenization.of(settings))
     if fixed is None:
-        frequent = np.flatnonzero(tally.counts >= settings.min_count)
-        ids = tally.tokens.sort(frequent, tally.counts)[: settings.max_vocab]
+        frequent = np.flatnonzero(counted.counts >= settings.min_count)
+        ids = counted.tokens.sort(frequent, counted.counts)[: settings.max_vocab]
     else:
-        ids = tally.ids_of(fixed)
-        _check_absent([w for w, n in zip(fixed, tally.counts[ids], strict=True) if not n], settings)
+        ids = counted.ids_of(fixed)
+        _check_absent(
+            [w for w, n in zip(fixed, counted.counts[ids], strict=True) if not n], settings
+        )
     if inherited:
-        ids, vocabulary = _extend(tally, ids, inherited, keep_order=fixed is not None)
+        ids, vocabulary = _extend(counted, ids, inherited, keep_order=fixed is not None)
     else:
-        vocabulary = _vocabulary(tally, ids)
-    counts = tally.counts[ids]
+        vocabulary = _vocabulary(counted, ids)
+    counts = counted.counts[ids]
     if np.count_nonzero(counts) < 2:
-        raise W2VError(_too_few_words(tally, distinct, settings))
+        raise W2VError(_too_few_words(counted, distinct, settings))
     return ChosenVocabulary(
         vocabulary, ids, counts, Statistics(tokens, distinct, skipped, len(ids), int(counts.sum()))
     )
 
 
-def _vocabulary(tally: Tally, ids: np.ndarray) -> Vocabulary:
+def _vocabulary(counted: TokenCounts, ids: np.ndarray) -> Vocabulary:
     """One format for all the lines, so that no word need become a Python object."""
-    lines = tally.tokens.lines_of(ids).replace(b"%", b"%%").replace(b"\n", b" %d\n")
-    return Vocabulary(lines % tuple(tally.counts[ids].tolist()))
+    lines = counted.tokens.lines_of(ids).replace(b"%", b"%%").replace(b"\n", b" %d\n")
+    return Vocabulary(lines % tuple(counted.counts[ids].tolist()))
 
 
 def _extend(
-    tally: Tally, chosen: np.ndarray, old: Vocabulary, keep_order: bool
+    counted: TokenCounts, chosen: np.ndarray, old: Vocabulary, keep_order: bool
 ) -> tuple[np.ndarray, Vocabulary]:
-    old_ids = tally.ids_of(old.words)
-    totals = tally.counts.copy()
+    old_ids = counted.ids_of(old.words)
+    totals = counted.counts.copy()
     totals[old_ids] += old.counts
     ids = np.concatenate([chosen, old_ids[~np.isin(old_ids, chosen)]])
     if not keep_order:  # another tool's words have no counts, and stay in their order
         counted = totals[ids] > 0
-        ids = np.concatenate([tally.tokens.sort(ids[counted], totals), ids[~counted]])
+        ids = np.concatenate([counted.tokens.sort(ids[counted], totals), ids[~counted]])
     spelling = dict(zip(old_ids.tolist(), old.words, strict=True))
-    entries = zip(ids.tolist(), tally.tokens.entries(ids), strict=True)
+    entries = zip(ids.tolist(), counted.tokens.entries(ids), strict=True)
     words = (spelling.get(token) or entry for token, entry in entries)
     return ids, Vocabulary.of(words, totals[ids].tolist())
 
 
-def _refuse_damaging_ids(tally: Tally, how: Tokenization) -> None:
-    if tally.id_sample[""] < tally.id_sample.total() / 2:
-        example = next(run for run in tally.id_sample if run)
+def _refuse_damaging_ids(counted: TokenCounts, tokenization: Tokenization) -> None:
+    if counted.id_sample[""] < counted.id_sample.total() / 2:
+        example = next(raw for raw in counted.id_sample if raw)
         raise W2VError(
             f"most tokens look like ids, and the default tokenizer would turn {example!r} into "
-            f"{' '.join(tokenize(example, how))!r}: pass --tokenizer whitespace to keep them "
-            "as they are, or --tokenizer words"
+            f"{' '.join(tokenize(example, tokenization))!r}: pass --tokenizer whitespace to keep "
+            "them as they are, or --tokenizer words"
         )
 
 
-def _check_absent(absent: list[str], settings: Settings) -> None:
-    how = Tokenization.of(settings)
+def _check_absent(absent: list[str], settings: ReadingSettings) -> None:
+    tokenization = Tokenization.of(settings)
     for word in absent:
-        if tokenize(word, how) != [word] and len(word) <= MAX_TOKEN_CHARACTERS:
-            needs_no_rules = tokenize(word, how._replace(rules=frozenset())) == [word]
+        if tokenize(word, tokenization) != [word] and len(word) <= MAX_TOKEN_CHARACTERS:
+            needs_no_rules = tokenize(word, tokenization._replace(rules=frozenset())) == [word]
             flag = "--rules none" if needs_no_rules else "--tokenizer whitespace"
             raise W2VError(
                 f"{settings.vocab} was made with another tokenizer: {settings.tokenizer} never "
@@ -119,13 +121,13 @@ def _check_absent(absent: list[str], settings: Settings) -> None:
         )
 
 
-def _too_few_words(tally: Tally, distinct: int, settings: Settings) -> str:
+def _too_few_words(counted: TokenCounts, distinct: int, settings: ReadingSettings) -> str:
     if distinct < 2:
         return "the corpus has only one distinct word"
     if settings.vocab:
         return f"fewer than two of the words in {settings.vocab} occur in the corpus"
-    workable = int(np.sort(tally.counts)[-2])
-    kept = np.count_nonzero(tally.counts >= workable)
+    workable = int(np.sort(counted.counts)[-2])
+    kept = np.count_nonzero(counted.counts >= workable)
     everything = f", and --min-count 1 all {distinct:,}" if workable > 1 else ""
     return (
         f"the vocabulary is empty, as no two words occur {settings.min_count} times: "

@@ -1,6 +1,5 @@
 """The corpus as ids, in a scratch file, so that memory follows the vocabulary and not the text."""
 
-import contextlib
 import itertools
 import mmap
 from collections.abc import Iterable
@@ -9,12 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.jit import kernel
-from w2vcli.system.scratch import scratch_file
+from w2vcli.system.writing import scratch_file
 
 BREAK = -1  # among ids, a boundary that no window crosses
 DROPPED = -2  # in a renumbering, a token outside the vocabulary
 LONG_LINE = 2**16  # words; to a window, a line this long is endless
-_MADV_POPULATE_WRITE = 23
 
 
 def spill(
@@ -23,12 +21,7 @@ def spill(
     """The blocks end to end, and a last BREAK, mapped from a scratch file."""
     chunks = itertools.chain((block.data for block in blocks), [np.array([BREAK], dtype).data])
     with scratch_file(scratch_folder, chunks) as file:
-        mapped = mmap.mmap(file.fileno(), 0)
-    # A fault at each page's first write would triple the time of renumbering. Only recent Linux
-    # knows this advice, and a larger file might not fit the memory.
-    with contextlib.suppress(OSError):
-        mapped.madvise(_MADV_POPULATE_WRITE, 0, 2**29)
-    return np.frombuffer(mapped, dtype)
+        return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype)
 
 
 @kernel

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.config import ReadingSettings
-from w2vcli.corpus.phrases.joining import Joiner
-from w2vcli.corpus.scanner import Tally, scan
+from w2vcli.corpus.phrases import Joiner
+from w2vcli.corpus.scanner import TokenCounts, scan
 from w2vcli.corpus.stream import BREAK, DROPPED
 from w2vcli.progress import Progress
 from w2vcli.sources import Source
-from w2vcli.sources.blocks import read_blocks
-from w2vcli.sources.state import Piece, Reading
+from w2vcli.sources.files import Piece, Reading
+from w2vcli.sources.formats import read_blocks
 from w2vcli.store.tokenization import Tokenization
 
 MAX_UNKNOWN_TOKENS = 2**19  # then they are forgotten, so that memory stays flat
@@ -28,14 +28,14 @@ class TextReader:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._tally = tally = Tally()
-        word_ids = tally.ids_of(self._words)
-        self._first_unknown = tally.tokens.size
+        self._counted = counted = TokenCounts()
+        word_ids = counted.ids_of(self._words)
+        self._first_unknown = counted.tokens.size
         self._rows = np.full(self._first_unknown + 2, DROPPED, np.int32)
         self._rows[word_ids[::-1]] = np.arange(len(word_ids))[::-1]  # of two alike, the first
         self._rows[BREAK] = BREAK
-        self._joiners = [Joiner(tally, phrases) for phrases in self._tokenization.rounds]
-        self._full_size = tally.tokens.size + MAX_UNKNOWN_TOKENS
+        self._joiners = [Joiner(counted, phrases) for phrases in self._tokenization.rounds]
+        self._full_size = counted.tokens.size + MAX_UNKNOWN_TOKENS
 
     def rows(
         self,
@@ -58,10 +58,10 @@ class TextReader:
         held = np.zeros(0, np.int32)  # a text that has not ended, and may end in half a phrase
         for first in blocks:
             if self._is_full():
-                unfinished = self._tally.tokens.entries(held)
+                unfinished = self._counted.tokens.entries(held)
                 self._start_afresh()
-                held = self._tally.ids_of(unfinished)
-            for ids in scan(self._until_full(first, blocks), settings, self._tally):
+                held = self._counted.ids_of(unfinished)
+            for ids in scan(self._until_full(first, blocks), settings, self._counted):
                 if self._joiners:
                     ids, held = _cut_after_last_text(np.concatenate([held, ids]))
                 for joiner in self._joiners:
@@ -70,7 +70,7 @@ class TextReader:
                 yield found[found != DROPPED]
 
     def _is_full(self) -> bool:
-        return self._tally.tokens.size > self._full_size
+        return self._counted.tokens.size > self._full_size
 
     def _until_full(self, first: Piece, others: Iterator[Piece]) -> Iterator[Piece]:
         yield first

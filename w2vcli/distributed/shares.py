@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING
 
 from w2vcli.config import ReadingSettings
 from w2vcli.corpus.reader import Corpus, choose_words, scan_corpus
-from w2vcli.corpus.scanner import Tally
+from w2vcli.corpus.scanner import TokenCounts
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.progress import Progress
 from w2vcli.sources import Source
-from w2vcli.sources.files import HEAD_BYTES, Document, with_progress
+from w2vcli.sources.files import HEAD_BYTES, Document, Piece, Reading, with_progress
 from w2vcli.sources.formats import format_of
 from w2vcli.sources.json_lines import is_one_list
 from w2vcli.sources.plain import boundary_of
-from w2vcli.sources.state import Piece, Reading
 from w2vcli.store.folder import Model
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.reading import archive_errors
@@ -45,17 +44,17 @@ def read_share(
     share = share_of(sources, settings, world.rank, world.size)
     scanned = scan_corpus(share, settings, None, progress, inherited)
     # The boundary that this rank's files were given may not be that of the others' files.
-    whole = replace(scanned, tally=_pooled(scanned.tally, world), boundary=settings.boundary)
+    whole = replace(scanned, counted=_pooled(scanned.counted, world), boundary=settings.boundary)
     chosen = world.from_leader(None if world.rank else choose_words(whole, settings, inherited))
     words = Vocabulary(chosen.vocabulary.text).words  # a copy, as it would keep these strings
-    ids, line_lengths = scanned.as_rows(scanned.tally.ids_of(words))
+    ids, line_lengths = scanned.as_rows(scanned.counted.ids_of(words))
     return Corpus.of(whole, chosen, ids, world.total(line_lengths), settings)
 
 
-def _pooled(tally: Tally, world: World) -> Tally:
+def _pooled(counted: TokenCounts, world: World) -> TokenCounts:
     """For the leader, the counts of the whole corpus."""
-    pooled = Tally()
-    own = tally.tokens.lines(), tally.counts[: tally.tokens.size], tally.id_sample
+    pooled = TokenCounts()
+    own = counted.tokens.lines(), counted.counts[: counted.tokens.size], counted.id_sample
     for lines, counts, id_sample in world.to_leader(own):
         ids = pooled.intern(lines)[::2]
         pooled.counts[ids] += counts

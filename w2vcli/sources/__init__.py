@@ -2,6 +2,6 @@
 
 from w2vcli.sources.files import Source
 from w2vcli.sources.folders import find_sources
-from w2vcli.sources.python import Sentences
+from w2vcli.sources.records import Sentences
 
 __all__ = ["Sentences", "Source", "find_sources"]

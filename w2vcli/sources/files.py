@@ -3,40 +3,97 @@
 import contextlib
 import io
 import itertools
+import logging
 import os
-import re
 import sys
-from collections import deque
-from collections.abc import Generator, Iterator
+from collections import Counter, deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
-from w2vcli.sources import archives, foreign
-from w2vcli.sources.state import Piece, Reading
+from w2vcli.progress import Progress
 from w2vcli.system.reading import (
-    COMPRESSED,
     COMPRESSED_SUFFIXES,
-    LARGE_CHUNK_BYTES,
     STANDARD_STREAM,
+    Member,
     archive_errors,
     chunks_of,
     decompressed,
+    is_hidden,
+    open_zip,
+    opened,
     stream_of,
+    tar_members,
 )
-from w2vcli.system.scratch import scratch_file
+from w2vcli.system.signatures import COMPRESSIONS, kind_of
 from w2vcli.system.text import as_utf8
 from w2vcli.system.threads import one_ahead
+from w2vcli.system.writing import scratch_file
+from w2vcli.tables.database import Database
 
-READ_BYTES = 2**16  # small enough to stay in the cache through all the steps of reading
+log = logging.getLogger(__name__)
+
+READ_BYTES = 2**16
 HEAD_BYTES = 2**16
 MAX_NESTED_ARCHIVES = 4
-UNPACKED_CHUNKS = 16  # of 2 MB: how much of a later file may wait in memory
+LARGE_CHUNK_BYTES = 2**21  # worth handing from one thread to another
+UNPACKED_CHUNKS = 16  # how many of those, of a later file, may wait in memory
 _MAX_UNPACKERS = 8
+_ENCODINGS = (
+    "Name its encoding, as in --encoding cp1252 (Western), cp1251 (Cyrillic), gb18030 or big5 "
+    "(Chinese), cp932 (Japanese), cp949 (Korean) or utf-16. If only a few bytes are bad, pass "
+    "--encoding-errors replace. If it is not text, leave it out"
+)
+_ZIPPED_DOCUMENTS = {  # a member that gives each away
+    "xl/workbook.xml": "an Excel workbook: save it as CSV",
+    "META-INF/container.xml": "an EPUB book: convert it to text, as with `pandoc -t plain`",
+    "META-INF/manifest.xml": "an OpenDocument file: save it as text or as CSV",
+    "[Content_Types].xml": "an Office document: save it as text",
+}
+
+Value = str | list[str]  # of a record: a text, or tokens
+# Some records. There is a list for each of --field, --group-by and --order-by that is in use.
+Columns = Sequence[Sequence[Value]]
+
+
+class Piece(NamedTuple):
+    """UTF-8 that ends between two words, with a LF at each boundary."""
+
+    data: bytes
+    whole: bool = False  # whether it is finished tokens, which no tokenizer may change
+
+
+@dataclass
+class Reading:
+    """One pass over a corpus."""
+
+    settings: ReadingSettings
+    progress: Progress = field(default_factory=Progress)
+    scratch_folder: Path | None = None
+    one_line_per_text: bool = False  # a LF ends every text, even an empty one, and nothing else
+    boundaries: set[str] = field(default_factory=set)  # those that its texts were given
+    saw_items: bool = False  # whether any of it was finished tokens
+    _files: Counter[tuple[int, str]] = field(default_factory=Counter)
+    _examples: dict[tuple[int, str], str] = field(default_factory=dict)
+
+    @cached_property
+    def database(self) -> Database:
+        return Database(self.scratch_folder, self.settings.threads)
+
+    def note(self, what: str, name: str, level: int = logging.INFO) -> None:
+        """Tell the user this of a file, once for all the files of which it is true."""
+        self._files[level, what] += 1
+        self._examples.setdefault((level, what), name)
+
+    def report(self) -> None:
+        for (level, what), files in self._files.items():
+            others = f" and {files - 1:,} more" if files > 1 else ""
+            log.log(level, "%s%s: %s", self._examples[level, what], others, what)
 
 
 @dataclass(frozen=True)
@@ -58,14 +115,7 @@ class Document:
     def text(self) -> Iterator[bytes]:
         """The text in pieces of UTF-8, with every line end as LF."""
         encoding, errors = self.settings.encoding, self.settings.encoding_errors
-        fix, nul_fix = foreign.encoding_advice(self.head)
-        return as_utf8(self.stream, self.name, encoding, fix, READ_BYTES, errors, nul_fix)
-
-    def as_file(self, scratch_folder: Path | None) -> contextlib.AbstractContextManager[IO[bytes]]:
-        """For the formats that are read from their end, which a stream cannot do."""
-        if self.path:
-            return open(self.path, "rb")
-        return scratch_file(scratch_folder, chunks_of(self.stream))
+        return as_utf8(self.stream, self.name, encoding, errors, _ENCODINGS, READ_BYTES)
 
 
 @dataclass(frozen=True)
@@ -91,12 +141,8 @@ class Source:
         return self.name.endswith(COMPRESSED_SUFFIXES) and self.size is not None
 
     def documents(self, reading: Reading) -> Generator[Document]:
-        is_input = self.path == STANDARD_STREAM
-        with (
-            archive_errors(self.name),
-            open(sys.stdin.fileno() if is_input else self.path, "rb", closefd=not is_input) as file,
-        ):
-            path = self.path if file.seekable() and not is_input else None
+        with opened(self.path) as file:
+            path = self.path if file.seekable() and self.path != STANDARD_STREAM else None
             yield from _unpacked(self.name, with_progress(file, reading), path, reading)
 
     def wanted(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
@@ -129,7 +175,7 @@ def _begin(chunks: Iterator[bytes], head_start: int) -> Iterator[bytes]:
 
 
 def _content(source: Source, reading: Reading) -> Iterator[bytes]:
-    with archive_errors(source.name), open(source.path, "rb") as file:
+    with opened(source.path) as file:
         yield from chunks_of(decompressed(with_progress(file, reading)), LARGE_CHUNK_BYTES)
 
 
@@ -153,23 +199,33 @@ def _unpacked(
     with archive_errors(name):
         head = stream.read(HEAD_BYTES)
         stream = stream_of(itertools.chain([head], chunks_of(stream)))
-        document = Document(name, head, stream, reading.settings, path)
-        if COMPRESSED.match(head):
+        if (kind := kind_of(head)) in COMPRESSIONS:
             yield from _unpacked(name, decompressed(stream), None, reading, depth + 1)
-        elif archives.is_zip(head):
-            with document.as_file(reading.scratch_folder) as file:
-                yield from _members(name, archives.zip_members(name, file), reading, depth)
-        elif archives.is_tar(head):
-            yield from _members(name, archives.tar_members(stream), reading, depth)
+        elif kind == "zip":
+            yield from _members(name, _zip_members(name, stream, path, reading), reading, depth)
+        elif kind == "tar":
+            yield from _members(name, tar_members(stream), reading, depth)
         else:
-            yield document
+            yield Document(name, head, stream, reading.settings, path)
+
+
+def _zip_members(
+    name: str, stream: IO[bytes], path: Path | None, reading: Reading
+) -> Iterator[Member]:
+    """A zip is read from its end, so one that is not a file is copied to one."""
+    copy = scratch_file(reading.scratch_folder, chunks_of(stream))
+    with contextlib.nullcontext(path) if path else copy as file, open_zip(name, file) as members:
+        for member, what in _ZIPPED_DOCUMENTS.items():
+            if member in dict(members):
+                raise W2VError(f"{name} is {what}")
+        yield from ((member, open_member()) for member, open_member in members)
 
 
 def _members(
-    archive: str, members: Iterator[archives.Member], reading: Reading, depth: int
+    archive: str, members: Iterable[Member], reading: Reading, depth: int
 ) -> Iterator[Document]:
     for name, content in members:
-        if content is None or re.search(r"(^|/)\.[^./]", name):
+        if content is None or is_hidden(name):
             reading.note("skipped, as hidden or a link", f"{archive}/{name}")
         else:
             stream = stream_of(chunks_of(content))

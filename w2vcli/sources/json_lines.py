@@ -9,8 +9,7 @@ from typing import Any
 import orjson
 
 from w2vcli.errors import W2VError
-from w2vcli.sources.files import Document
-from w2vcli.sources.state import Columns, Reading, Value
+from w2vcli.sources.files import Columns, Document, Reading, Value
 from w2vcli.system.reading import plain_suffix
 from w2vcli.system.text import MAX_LINE_BYTES, whole_lines
 
@@ -54,9 +53,7 @@ def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
             number += 1
             try:
                 records.append((number, orjson.loads(line)))
-            except (
-                orjson.JSONDecodeError
-            ):  # it is strict, and Python writes NaN and half characters
+            except orjson.JSONDecodeError:  # Python writes NaN and half characters
                 if text := line.decode().strip():
                     records.append((number, _parse_leniently(text, number, document.name)))
         yield records

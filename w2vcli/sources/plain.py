@@ -4,14 +4,13 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from w2vcli.sources.files import Document
-from w2vcli.sources.state import Piece, Reading
+from w2vcli.sources.files import Document, Piece, Reading
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.text import rules
-from w2vcli.text.tokenizer import MAX_RUN_CHARACTERS, drops_tags
+from w2vcli.text.tokenizer import MAX_RAW_TOKEN_CHARACTERS, drops_tags
 
 _SPACES = b" \t\n\x0b\x0c"
-_MAX_RUN_BYTES = 4 * MAX_RUN_CHARACTERS
+_MAX_RAW_TOKEN_BYTES = 4 * MAX_RAW_TOKEN_CHARACTERS
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _WRAP_WIDTHS = range(40, 133)  # characters
 _SENTENCE_ENDS = tuple(".!?:;\"'”’»)।۔؟")
@@ -25,8 +24,8 @@ def read(document: Document, reading: Reading) -> Iterator[Piece]:
         reading.note("hard-wrapped prose, so read with --boundary paragraph", document.name)
     reading.boundaries.add(boundary)
 
-    how, text = Tokenization.of(reading.settings), document.text()
-    if drops_tags(how) or (is_wikiextractor(document) and "html" in how.rules):
+    tokenization, text = Tokenization.of(reading.settings), document.text()
+    if drops_tags(tokenization) or (is_wikiextractor(document) and "html" in tokenization.rules):
         text = _without_tags(text)
     if boundary == "paragraph":
         text = _without_outer_space(text)
@@ -116,9 +115,9 @@ def _cut_between_words(text: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
     for piece in text:
         piece = held + piece
-        last_run = max(map(piece.rfind, _SPACES)) + 1
-        yield piece[:last_run]
-        held = piece[last_run:]
-        if len(held) > 2 * _MAX_RUN_BYTES:  # it will be skipped, so we need not keep it all
-            held = held[:_MAX_RUN_BYTES].decode(errors="ignore").encode()
+        cut = max(map(piece.rfind, _SPACES)) + 1
+        yield piece[:cut]
+        held = piece[cut:]
+        if len(held) > 2 * _MAX_RAW_TOKEN_BYTES:  # it will be skipped, so we need not keep it all
+            held = held[:_MAX_RAW_TOKEN_BYTES].decode(errors="ignore").encode()
     yield held

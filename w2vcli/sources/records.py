@@ -2,18 +2,25 @@
 
 import codecs
 import itertools
+import os
+import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
 
 from w2vcli.config import ReadingSettings
+from w2vcli.errors import SettingsError
+from w2vcli.sources.files import Columns, Piece, Reading, Source, Value
 from w2vcli.sources.plain import with_boundaries
-from w2vcli.sources.state import Columns, Piece, Reading
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.text import rules
-from w2vcli.text.spelling import as_item
-from w2vcli.text.tokenizer import drops_tags
+from w2vcli.text.tokenizer import as_item, drops_tags
 
 _RECORDS_AT_ONCE = 2**9  # so that their text stays in the cache
+_BATCH_CHARACTERS = 2**16
+_FORM = "sentences must be an iterable of strings or of token lists"
 
 
 class ItemLine(str):
@@ -39,7 +46,7 @@ def keeps_items_whole(settings: ReadingSettings) -> bool:
     return "lists" in settings.rule_set or (settings.items and settings.tokenizer != "words")
 
 
-def as_line(items: list[str]) -> ItemLine:
+def as_line(items: Sequence[str]) -> ItemLine:
     """The items with spaces between them, and `_` for the spaces inside them."""
     line = " ".join(items)
     if line.count(" ") >= len(items) or not line.isprintable():  # no other space is printable
@@ -68,3 +75,69 @@ def _texts(texts: list[str], reading: Reading) -> Piece:
     return Piece(
         rules.without_tags(data) if drops_tags(Tokenization.of(reading.settings)) else data
     )
+
+
+class Sentences(Source):
+    """Strings or token lists that are already in Python. They are gone through once."""
+
+    def __init__(self, texts: Iterable[Any]) -> None:
+        super().__init__(Path("sentences"))
+        if isinstance(texts, str | os.PathLike):
+            raise SettingsError(f"{_FORM}: pass a file as corpus=, or one text as [text]")
+        if hasattr(texts, "columns"):  # to go through a DataFrame gives its columns' names
+            raise SettingsError(f'{_FORM}: pass one column of the table, as in table["text"]')
+        if isinstance(texts, bytes | Mapping) or not hasattr(texts, "__iter__"):
+            raise SettingsError(f"{_FORM}, not {type(texts).__name__}")
+        self._texts = texts
+
+    @property
+    def size(self) -> None:
+        return None
+
+    def read(self, reading: Reading) -> Iterator[Columns]:
+        whole = keeps_items_whole(reading.settings)
+        reading.progress.start("reading", "texts")
+        values: list[Value] = []
+        size = 0
+        for number, text in enumerate(self._texts):
+            values.append(value := text if type(text) is str else _value(text, number, whole))
+            if (size := size + 1 + len(value)) >= _BATCH_CHARACTERS:
+                reading.progress.advance(len(values))
+                yield [values]
+                values, size = [], 0
+        yield [values]
+
+
+def _value(text: Any, number: int, whole: bool) -> str:
+    """Tokens are joined at once, as a generator may fill the same list again."""
+    if type(text) is not list:
+        if isinstance(text, str):
+            return str(text)
+        if _is_missing(text):
+            return ""
+        if number and isinstance(text, Real):  # a spreadsheet's column of texts may hold some
+            return str(text)
+        if isinstance(text, os.PathLike):
+            raise SettingsError(f"{_FORM}: pass files as corpus=")
+        if isinstance(text, bytes | Mapping) or not hasattr(text, "__iter__"):
+            raise SettingsError(f"{_FORM}, but sentence {number:,} is {text!r:.60}")
+        # A set's order differs between runs.
+        text = sorted(text, key=str) if isinstance(text, Set) else list(text)
+    join = as_line if whole else " ".join
+    try:
+        return join(text)
+    except TypeError:
+        return join([_token(token, number) for token in text if not _is_missing(token)])
+
+
+def _token(token: Any, number: int) -> str:
+    if isinstance(token, str | int | Integral):
+        return str(token)
+    raise SettingsError(
+        f"a token must be a string or a whole number, but sentence {number:,} holds {token!r:.60}"
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    pandas_missing = getattr(sys.modules.get("pandas"), "NA", None)
+    return value is None or value is pandas_missing or (isinstance(value, float) and value != value)

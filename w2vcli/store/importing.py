@@ -2,10 +2,7 @@
 
 import codecs
 import contextlib
-import itertools
 import logging
-import re
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -18,18 +15,13 @@ from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.formats.numbers import Block
 from w2vcli.store.names import word_list_beside
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.system.reading import archive_errors, reading
+from w2vcli.system.reading import is_hidden, open_zip, reading
+from w2vcli.system.signatures import refuse_binary
 
-# How the files that we do not read begin, and what to do with each.
-_UNREADABLE = {
-    rb"\x80[\x02-\x05]": "a pickle, which could run any code, so it is never opened. If gensim "
-    "saved it, load it there and write its vectors with save_word2vec_format",
-    rb"\xba\x16\x4f\x2f": "a fastText model: use the .vec file that goes with it",
-    rb"\x93NUMPY": "a bare matrix: call it NAME.npy, and list its words in NAME.words.txt",
-    rb"PAR1": "a Parquet file: save it as CSV",
-    rb"\xff\xfe|\xfe\xff": "UTF-16: save it as UTF-8",
-    rb"7z\xbc\xaf|Rar!\x1a|PK\x03\x04|.{257}ustar[\0 ]": "an archive: unpack it",
-    rb"version https://git-lfs": "only a pointer to the vectors: run git lfs pull",
+_FIXES = {
+    "pickle": "it could run any code, so it is never opened. If gensim saved it, load it there "
+    "and write its vectors with save_word2vec_format",
+    "npy": "call it NAME.npy, and list its words in NAME.words.txt",
 }
 _SHORTEST_CUT = 48  # bytes; word2vec.c cuts a word at 50 to 100, in its various versions
 
@@ -37,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def read_vectors(path: Path) -> tuple[Vocabulary, np.ndarray]:
-    """Nothing is allocated on a header's word: memory grows with the rows that are really there."""
+    """The header's row count is not trusted: memory grows with the rows that are really there."""
     rows = _Rows(path)
     if word_list := word_list_beside(path):
         words, vectors = matrix.read(path, word_list)
@@ -119,14 +111,11 @@ def _blocks(path: Path) -> Iterator[Block]:
     with _opened(path) as file:
         start = file.read(word2vec.MAX_ROW_BYTES).removeprefix(codecs.BOM_UTF8)
         if not word2vec.HEADER.match(start):
-            for signature, what in _UNREADABLE.items():
-                if re.match(signature, start, re.DOTALL):
-                    raise W2VError(f"{path} is {what}")
+            refuse_binary(path, start, _FIXES)
             if b"\0" in start[:4096]:
-                raise W2VError(f"{path} is not a word2vec, GloVe or fastText .vec file in UTF-8")
-            if separator := table.find_separator(start.splitlines()):
-                lines = itertools.chain.from_iterable(word2vec.lines(start, file, path))
-                yield from table.read(lines, separator, path)
+                raise W2VError(f"{path} is no file of vectors: if it is text, save it as UTF-8")
+            if separator := table.separator_of(start):
+                yield from table.read(word2vec.line_blocks(start, file, path), separator, path)
                 return
         yield from word2vec.read(start, file, path)
 
@@ -138,14 +127,10 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
         with reading(path) as file:
             yield file
         return
-    with archive_errors(path), zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not re.search(r"(^|/)(\.[^./]|$)", name)]
-        if len(names) != 1:
-            listed = ", ".join(names[:5]) or "no file"
+    with open_zip(path, path) as members:
+        files = {name: open_member for name, open_member in members if not is_hidden(name)}
+        if len(files) != 1:
+            listed = ", ".join(list(files)[:5]) or "no file"
             raise W2VError(f"{path} holds {listed}: unpack the file of vectors that you want")
-        try:
-            member = archive.open(names[0])
-        except RuntimeError as error:  # a password, or a method that zipfile lacks
-            raise W2VError(f"cannot read {path}: {error}; unpack it first") from None
-        with member:
+        with files.popitem()[1]() as member:
             yield member

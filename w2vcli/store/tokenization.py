@@ -30,6 +30,10 @@ class Tokenization(NamedTuple):
         )
 
     @property
+    def follows_rules(self) -> bool:
+        return self.tokenizer == "words" and not self.token_pattern
+
+    @property
     def phrases(self) -> list[Phrase]:
         return [phrase for found in self.rounds for phrase in found]
 
@@ -52,7 +56,7 @@ class Tokenization(NamedTuple):
 
     @classmethod
     def decode(cls, data: bytes, path: Path) -> Tokenization:
-        from w2vcli.config import Settings  # late, as most queries never need it
+        from w2vcli.config import ReadingSettings  # late, as most queries never need it
 
         try:
             stored = json.loads(data)
@@ -61,7 +65,7 @@ class Tokenization(NamedTuple):
             if version == 1:
                 stored |= cls(stored["tokenizer"]).as_settings()
                 stored["phrases"] = [stored["phrases"]]
-            settings = Settings().updated({name: stored[name] for name in cls("").as_settings()})
+            settings = ReadingSettings.of({name: stored[name] for name in cls("").as_settings()})
             rounds = [[(a, b, *more) for a, b, *more in found] for found in stored["phrases"]]
             return cls.of(settings)._replace(rounds=[found for found in rounds if found])
         except SettingsError as error:

@@ -18,11 +18,7 @@ _AFTER_ELIDED = "|".join(rf"(?<=\b{word}')" for word in _ELIDED)
 DROPPED = {
     "links": (
         *(r"https?://\S+", r"ftp://\S+", r"www\.(?<!\wwww\.)\w\S*"),
-        *(
-            r"pic\.twitter\.com/\S+",
-            r"t\.co/(?<!\wt\.co/)\S+",
-            r"bit\.ly/\S+",
-        ),  # as tweets have them
+        *(r"pic\.twitter\.com/\S+", r"t\.co/(?<!\wt\.co/)\S+", r"bit\.ly/\S+"),
     ),
     "elisions": (rf"'(?=(?i:[aeiouhàâèéêìîòôùœ\d]|y(?!ou|e\b)))(?i:{_AFTER_ELIDED})",),
 }
@@ -66,7 +62,7 @@ _TAG = rf"<(?:/{_NAME} ?|{_NAME} ?/|{_ELEMENTS}|{_NAME} +{_ATTRIBUTES}|!--[^<>\n
 
 
 def without_tags(text: bytes) -> bytes:
-    """A tag may hold spaces, so this rule alone is applied before a text is cut into runs."""
+    """A tag may hold spaces, so this rule alone is applied before a text is cut at its spaces."""
     if _has_escaped_brackets(text):  # as scraped text has
         text = text.replace(b"&lt;", b"<").replace(b"&gt;", b">")
     return re.sub(_TAG.encode(), b" ", text, flags=re.IGNORECASE) if b"<" in text else text

@@ -9,17 +9,17 @@ is five times as fast as a regular expression.
 import functools
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from w2vcli.store.tokenization import Tokenization
+from w2vcli.store.tokenization import Phrase, Tokenization
 from w2vcli.text import rules
 
 MAX_TOKEN_CHARACTERS = 256
-MAX_RUN_CHARACTERS = 2**20  # with no ASCII space; a longer run is skipped whatever it holds
-SKIPPED = "\x00"  # stands for an over-long run; no text that we accept holds it
-_RUN = r"[^ \t-\r]+"
+MAX_RAW_TOKEN_CHARACTERS = 2**20  # a longer one is skipped whatever it holds
+SKIPPED = "\x00"  # stands for an over-long token; no text that we accept holds it
+_RAW_TOKEN = r"[^ \t-\r]+"  # what lies between ASCII spaces, such as `Hello,`
 
 # Soft hyphens, direction marks, word joiners, and the Armenian marks that sit inside a word.
 _INVISIBLE = "\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"
@@ -36,56 +36,56 @@ _SPECIAL = {
 _BY_CATEGORY = {"L": _LETTER, "N": _DIGIT, "M": _MARK, "Z": _SPACE}
 
 
-def tokenize(text: str, how: Tokenization | str) -> list[str]:
-    how = Tokenization(how) if isinstance(how, str) else how
-    if ("<" in text or "&" in text) and drops_tags(how):
+def tokenize(text: str, tokenization: Tokenization | str) -> list[str]:
+    tokenization = Tokenization(tokenization) if isinstance(tokenization, str) else tokenization
+    if ("<" in text or "&" in text) and drops_tags(tokenization):
         text = rules.without_tags(text.encode(errors="replace")).decode()
-    return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, how))
+    return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, tokenization))
 
 
-def drops_tags(how: Tokenization) -> bool:
-    return how.tokenizer == "words" and "html" in how.rules and not how.token_pattern
+def drops_tags(tokenization: Tokenization) -> bool:
+    return tokenization.follows_rules and "html" in tokenization.rules
 
 
-def tokenize_lines(text: str, how: Tokenization) -> str:
-    """The tokens of each line, with spaces between them, and SKIPPED for each over-long run."""
-    if how.token_pattern:
-        return _cut_by_pattern(folded(text, how), how)
-    if how.tokenizer == "words":
-        return _cut_into_words(text, how)
+def tokenize_lines(text: str, tokenization: Tokenization) -> str:
+    """The tokens of each line, with spaces between them, and SKIPPED for each over-long one."""
+    if tokenization.token_pattern:
+        return _cut_by_pattern(folded(text, tokenization), tokenization)
+    if tokenization.tokenizer == "words":
+        return _cut_into_words(text, tokenization)
     codes = _codes(text)
-    _skip_long_runs(codes, _kinds(codes, how.rules) == _ASCII_SPACE)
+    _skip_over_long(codes, _kinds(codes, tokenization.rules) == _ASCII_SPACE)
     return str(codes.data, "utf-32-le")
 
 
-def folded(text: str, how: Tokenization) -> str:
+def folded(text: str, tokenization: Tokenization) -> str:
     """The text in the case and Unicode form that the tokenizer's words have."""
-    if how.tokenizer != "words":
+    if tokenization.tokenizer != "words":
         return text
     if not text.isascii():
-        invisible = _INVISIBLE + (rules.EMOJI_STYLES if "emoji" in how.rules else "")
+        invisible = _INVISIBLE + (rules.EMOJI_STYLES if "emoji" in tokenization.rules else "")
         text = re.sub(f"[{invisible}]", "", text)
-        if "forms" in how.rules:
+        if "forms" in tokenization.rules:
             text = re.sub(f"[{rules.FORMS}]", lambda c: unicodedata.normalize("NFKC", c[0]), text)
         for variant, plain in _LOOK_ALIKES.items():
             text = text.replace(variant, plain)
-    if not how.keep_case:
+    if not tokenization.keep_case:
         text = text.lower()
-        if "forms" in how.rules:
+        if "forms" in tokenization.rules:
             text = text.replace("i\u0307", "i")  # what is left of İ
     return unicodedata.normalize("NFC", text)
 
 
-def _cut_into_words(text: str, how: Tokenization) -> str:
-    if "html" in how.rules:
+def _cut_into_words(text: str, tokenization: Tokenization) -> str:
+    if "html" in tokenization.rules:
         text = re.sub(rules.ENTITY, _character, text)
-    text = folded(text, how)
-    for pattern in _chosen(rules.DROPPED, how.rules):
+    text = folded(text, tokenization)
+    for pattern in _chosen(rules.DROPPED, tokenization.rules):
         text = re.sub(pattern, " ", text)
     codes = _codes(text)
-    kinds = _kinds(codes, how.rules)
+    kinds = _kinds(codes, tokenization.rules)
     text = f" {text} "  # so that its places are those of the array
-    for pattern in _chosen(rules.KEPT, how.rules):
+    for pattern in _chosen(rules.KEPT, tokenization.rules):
         for kept in re.finditer(pattern, text):
             kinds[kept.start() : kept.end()] = _LETTER
     inside, edges = _in_word(kinds), [0]
@@ -94,23 +94,23 @@ def _cut_into_words(text: str, how: Tokenization) -> str:
             inside[at : emoji.end()] = True
             edges += emoji.span()
     np.putmask(codes, ~inside & (codes != ord("\n")), ord(" "))
-    _skip_long_runs(codes, kinds <= _SPACE)
+    _skip_over_long(codes, kinds <= _SPACE)
     if len(edges) > 1:  # an emoji is a word by itself, even with no space around it
         codes = np.insert(codes, edges, ord(" "))
     return str(codes.data, "utf-32-le")
 
 
-def _cut_by_pattern(text: str, how: Tokenization) -> str:
-    lower_cased = how.tokenizer == "words" and not how.keep_case
-    pattern = re.compile(how.token_pattern or "", re.IGNORECASE if lower_cased else 0)
+def _cut_by_pattern(text: str, tokenization: Tokenization) -> str:
+    lower_cased = tokenization.tokenizer == "words" and not tokenization.keep_case
+    pattern = re.compile(tokenization.token_pattern or "", re.IGNORECASE if lower_cased else 0)
 
-    def tokens(run: re.Match[str]) -> str:
-        if len(run[0]) >= MAX_RUN_CHARACTERS:
+    def tokens(raw_token: re.Match[str]) -> str:
+        if len(raw_token[0]) >= MAX_RAW_TOKEN_CHARACTERS:
             return SKIPPED
-        matches = (match[0] for match in pattern.finditer(run[0]))
+        matches = (match[0] for match in pattern.finditer(raw_token[0]))
         return " ".join(m if len(m) <= MAX_TOKEN_CHARACTERS else SKIPPED for m in matches)
 
-    return re.sub(_RUN, tokens, text)
+    return re.sub(_RAW_TOKEN, tokens, text)
 
 
 def _chosen(table: Mapping[str, tuple[str, ...]], names: frozenset[str]) -> list[str]:
@@ -151,14 +151,14 @@ def _kinds(codes: np.ndarray, names: frozenset[str]) -> np.ndarray:
 def _in_word(kinds: np.ndarray) -> np.ndarray:
     inside, digit = kinds >= _LETTER, kinds == _DIGIT
     marks = np.flatnonzero(kinds == _MARK)
-    first_of_run = np.maximum.accumulate(np.where(kinds[marks - 1] != _MARK, marks, 0))
-    inside[marks] = inside[first_of_run - 1]  # a mark goes with the character that bears it
+    first_mark = np.maximum.accumulate(np.where(kinds[marks - 1] != _MARK, marks, 0))
+    inside[marks] = inside[first_mark - 1]  # a mark goes with the character that bears it
     joins = (kinds[1:-1] == _JOINER) & inside[:-2] & inside[2:]
     inside[1:-1] |= joins | ((kinds[1:-1] == _POINT) & digit[:-2] & digit[2:])
     return np.asarray(inside)
 
 
-def _skip_long_runs(codes: np.ndarray, is_space: np.ndarray) -> None:
+def _skip_over_long(codes: np.ndarray, is_space: np.ndarray) -> None:
     spaces = np.flatnonzero(is_space)
     for at in np.flatnonzero(np.diff(spaces) > MAX_TOKEN_CHARACTERS + 1):
         codes[spaces[at] + 1] = ord(SKIPPED)
@@ -168,14 +168,14 @@ def _skip_long_runs(codes: np.ndarray, is_space: np.ndarray) -> None:
 _ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
 
 
-def damaged_ids(runs: list[str], how: Tokenization) -> list[str]:
-    """The runs that look like identifiers (aB3x, SKU:12/a), and that the tokenizer would alter."""
-    ids = list(filter(re.compile(_ID).search, runs))
-    lines = tokenize_lines("\n".join(ids), how).split("\n") if ids else []
+def damaged_ids(raw_tokens: list[str], tokenization: Tokenization) -> list[str]:
+    """The raw tokens that look like ids (aB3x, SKU:12/a), and that the tokenizer would alter."""
+    ids = list(filter(re.compile(_ID).search, raw_tokens))
+    lines = tokenize_lines("\n".join(ids), tokenization).split("\n") if ids else []
     return [
-        run
-        for run, line in zip(ids, lines, strict=True)
-        if line.split() not in ([], [run.strip(",;.\"'()[]")])
+        raw_token
+        for raw_token, line in zip(ids, lines, strict=True)
+        if line.split() not in ([], [raw_token.strip(",;.\"'()[]")])
     ]
 
 
@@ -188,10 +188,45 @@ _MAY_BE_UNSEGMENTED = "[\u0e01-\u17ff\u3041-\u9fff]"  # a quick first look
 _UNSEGMENTED_TIBETAN = "|[\u0f0b\u0f0c\u0f40-\u0fbc]{28,}"  # without `scripts`, cut into syllables
 
 
-def is_unsegmented(sample: str, how: Tokenization) -> bool:
+def is_unsegmented(sample: str, tokenization: Tokenization) -> bool:
     """Whether text is mostly Chinese, Japanese or Thai with no spaces between its words."""
-    if sample.isascii() or how.token_pattern or not re.search(_MAY_BE_UNSEGMENTED, sample):
+    if sample.isascii() or tokenization.token_pattern or not re.search(_MAY_BE_UNSEGMENTED, sample):
         return False
-    pattern = _UNSEGMENTED + (_UNSEGMENTED_TIBETAN if "scripts" in how.rules else "")
+    pattern = _UNSEGMENTED + (_UNSEGMENTED_TIBETAN if "scripts" in tokenization.rules else "")
     unbroken = sum(map(len, re.findall(pattern, sample)))
     return unbroken >= 16 and unbroken > 0.4 * sum(map(str.isalpha, sample))
+
+
+def stands_for(typed: str, tokenization: Tokenization | None, known: Container[str]) -> str | None:
+    """The known word that differs from this one only in its spaces, Unicode form or case."""
+    joined = as_item(typed)
+    spellings = [typed, joined, *(unicodedata.normalize(form, joined) for form in ("NFC", "NFD"))]
+    if tokenization:
+        spellings.append(folded(joined, tokenization))
+    return next((word for word in dict.fromkeys(spellings) if word in known), None)
+
+
+def as_item(text: str) -> str:
+    """The one token for an item or a phrase: `oat_milk` for ` oat  milk`."""
+    return "_".join(text.split())
+
+
+def words_of(text: str, tokenization: Tokenization) -> list[str]:
+    """A text as training would have seen it, with its phrases joined."""
+    words = tokenize(text, tokenization)
+    for phrases in tokenization.rounds:
+        words = _joined(words, phrases)
+    return words
+
+
+def _joined(words: Sequence[str], phrases: Iterable[Phrase]) -> list[str]:
+    """From the left, the longest phrase at each place, as corpus/phrases.py does to a corpus."""
+    present = set(words)
+    possible = {phrase for phrase in phrases if phrase[0] in present}
+    lengths = sorted(set(map(len, possible)), reverse=True)
+    result, at = [], 0
+    while at < len(words):
+        length = next((n for n in lengths if tuple(words[at : at + n]) in possible), 1)
+        result.append("_".join(words[at : at + length]))
+        at += length
+    return result

@@ -11,7 +11,6 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
 from w2vcli.store.formats.numbers import Block, format_rows, parse_cells, parse_plain_rows
-from w2vcli.store.formats.spreadsheets import unquoted
 from w2vcli.system.reading import plain_suffix, reading
 from w2vcli.system.text import read_line_blocks, read_lines
 
@@ -66,8 +65,8 @@ def _read_words(path: Path, has_columns: bool) -> list[str]:
     if has_columns and words:
         has_header = "\t" in words[0].rstrip("\t")  # the Projector's rule for several columns
         words = [line.partition("\t")[0] for line in words[has_header:]]
-    if all(unquoted(word) != word for word in words):  # as R writes them
-        words = list(map(unquoted, words))
+    if all(_unquoted(word) != word for word in words):  # as R writes them
+        words = list(map(_unquoted, words))
     return words
 
 
@@ -90,13 +89,11 @@ def _tsv_blocks(path: Path) -> Iterator[np.ndarray]:
         if rows:
             dim = dim or len(rows[min(rows)].split())
             plain = [line.encode().replace(b"\t", b" ") for line in rows.values()]
-            block = parse_plain_rows(plain, dim)
-            yield _parse_slowly(rows, dim, path) if block is None else block
+            if (block := parse_plain_rows(plain, dim)) is None:
+                cells = [(f"line {n:,}", list(map(_unquoted, rows[n].split()))) for n in rows]
+                block = parse_cells(cells, dim, path)
+            yield block
 
 
-def _parse_slowly(rows: dict[int, str], dim: int, path: Path) -> np.ndarray:
-    cells = {n: list(map(unquoted, line.split())) for n, line in rows.items()}
-    for line, row in cells.items():
-        if len(row) != dim:
-            raise W2VError(f"{path}, line {line:,}: expected {dim} numbers, not {len(row)}")
-    return parse_cells(cells, dim, path)
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")+"', cell) else cell

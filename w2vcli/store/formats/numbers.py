@@ -3,14 +3,14 @@
 import itertools
 import re
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import orjson
 
 from w2vcli.errors import W2VError
-from w2vcli.store.formats.spreadsheets import plain_numbers
+from w2vcli.tables.layout import plain_numbers
 
 NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 Block = tuple[list[bytes], np.ndarray]  # some words, and their vectors
@@ -43,18 +43,20 @@ def parse_plain_rows(rows: list[bytes], dim: int) -> np.ndarray | None:
     return as_block(lists, dim) if all(len(numbers) == dim for numbers in lists) else None
 
 
-def parse_cells(rows: Mapping[int, Sequence[str]], dim: int, path: Path) -> np.ndarray:
-    """Rows of `dim` cells, by their lines, with numbers as any spreadsheet writes them."""
-    block = parse_plain_rows([_plain(" ".join(cells)) for cells in rows.values()], dim)
+def parse_cells(rows: Sequence[tuple[str, list[str]]], dim: int, path: Path) -> np.ndarray:
+    """Rows of `dim` numbers as any spreadsheet writes them, each with its place for a message."""
+    block = parse_plain_rows([_plain(" ".join(cells)) for _, cells in rows], dim)
     if block is not None:
         return block
-    for line, cells in rows.items():
-        if (bad := next(itertools.filterfalse(is_number, cells), None)) is not None:
-            raise W2VError(f"{path}, line {line:,}: expected a number, but found {bad[:40]!r}")
-    return as_block([[float(_plain(cell)) for cell in cells] for cells in rows.values()], dim)
+    for place, cells in rows:
+        if len(cells) != dim:
+            raise W2VError(f"{path}, {place}: expected {dim} numbers, not {len(cells)}")
+        if (bad := next(itertools.filterfalse(_is_number, cells), None)) is not None:
+            raise W2VError(f"{path}, {place}: expected a number, but found {bad[:40]!r}")
+    return as_block([[float(_plain(cell)) for cell in cells] for _, cells in rows], dim)
 
 
-def is_number(cell: str) -> bool:
+def _is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(_plain(cell).strip()))
 
 

@@ -1,40 +1,23 @@
 """Vectors as a table, with a row for each word: CSV as we, R, pandas and spreadsheets write it."""
 
-import csv
-import itertools
-import operator
 import re
-import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_slices
-from w2vcli.store.formats.numbers import NUMBER, Block, format_rows, is_number, parse_cells
-from w2vcli.store.formats.spreadsheets import SEPARATORS, unquoted
+from w2vcli.store.formats.numbers import NUMBER, Block, format_rows, parse_cells, parse_plain_rows
+from w2vcli.tables.database import Database
+from w2vcli.tables.delimited import DelimitedFile
+from w2vcli.tables.layout import Layout, counts_up, find_separator, number, split_rows
 
 # A spreadsheet runs a cell that begins like this, unless an apostrophe goes before it. A word
 # that has such apostrophes gets one more, so that reading can always take one away.
 _FORMULA = re.compile(r"'*(\s*[-=+@＝＋－＠]|[\t\r])")
-_WORD_TITLES = ("word", "token", "term", "item")
+_WORD_NAMES = ("word", "token", "term", "item")
 _SAMPLED_ROWS = 100
-_NUMBERS_AT_ONCE = 2**16
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-class _Layout(NamedTuple):
-    first_line: int  # below any title and header
-    width: int
-    word: int  # its column
-    values: list[int]  # their columns
-    is_ours: bool
 
 
 def encoded(words: list[str], matrix: np.ndarray) -> Iterator[bytes]:
@@ -54,20 +37,17 @@ def _cell(word: str) -> bytes:
     return b'"%s"' % inert.replace('"', '""').encode()
 
 
-def find_separator(lines: list[bytes]) -> str | None:
-    """What parts most of these lines into cells of numbers."""
-    lines = lines[:_SAMPLED_ROWS]
-    if 2 * sum(map(_is_spaced, lines)) > len(lines):  # any separator is a part of a word
+def separator_of(start: bytes) -> str | None:
+    """What parts the first lines of a file into cells of numbers, if it is a table."""
+    lines = start.split(b"\n" if b"\n" in start else b"\r")[:_SAMPLED_ROWS]
+    if 2 * sum(map(_is_spaced, lines)) > len(
+        list(filter(bytes.strip, lines))
+    ):  # any separator is a part of a word
         return None
-    for separator in SEPARATORS:
-        try:
-            rows = [row.cells for row in _rows(lines, separator)]
-        except csv.Error:
-            continue
-        if rows and rows[0] == _header(max(1, len(rows[0]) - 1)):
-            return separator
-        full = [len(cells) > 1 and 2 * sum(map(is_number, cells)) >= len(cells) for cells in rows]
-        if any(full) and 2 * sum(full) >= len(full) - full.index(True) + 1:
+    sample = [line.decode(errors="replace") for line in lines]
+    if separator := find_separator(sample, least_share=0.5):
+        layout = Layout(split_rows(sample, separator), separator)
+        if 2 * len(layout.numeric) >= len(layout.filled) > 0 or "x1" in layout.rows[0].cells:
             return separator
     return None
 
@@ -77,51 +57,45 @@ def _is_spaced(line: bytes) -> bool:
     return bool(values) and all(map(NUMBER.fullmatch, values))
 
 
-def read(lines: Iterable[bytes], separator: str, path: Path) -> Iterator[Block]:
-    rows = _rows(lines, separator)
+def read(text: Iterator[bytes], separator: str, path: Path) -> Iterator[Block]:
+    file = DelimitedFile(str(path), (_checked(lines, path) for lines in text))
+    rows = split_rows(file.sample[:_SAMPLED_ROWS], separator)
+    layout = Layout(rows, separator)
+    if is_ours := rows[0].cells == _header(len(rows[0].cells) - 1):
+        layout, word, values = layout.under(rows[0]), 0, list(range(1, len(rows[0].cells)))
+    else:
+        layout = layout.with_evident_header().without_title()
+        word, values = _find_columns(layout, path)
+    cells = ", ".join(f"coalesce(c{n}, '')" for n in values)
+    selected = [f"trim(coalesce(c{word}, ''), ' ')", f"concat_ws(chr(9), {cells})"]
+    with Database() as database:
+        for batch in file.select(database, layout, selected):
+            words = [w.removeprefix("'") if is_ours and _FORMULA.match(w) else w for w, _ in batch]
+            plain = [row.encode().replace(b"\t", b" ") for _, row in batch]
+            if (block := parse_plain_rows(plain, len(values))) is None:
+                places = [(f"the row of {w[:40]!r}", row.split("\t")) for w, row in batch]
+                block = parse_cells(places, len(values), path)
+            yield [w.encode() for w in words], block
+
+
+def _checked(lines: bytes, path: Path) -> bytes:
     try:
-        sample = list(itertools.islice(rows, _SAMPLED_ROWS))
-        layout = _find_layout(sample, path)
-        rows = itertools.chain((row for row in sample if row.line >= layout.first_line), rows)
-        while batch := list(itertools.islice(rows, _NUMBERS_AT_ONCE // layout.width + 1)):
-            yield _block(batch, layout, path)
-    except csv.Error as error:
-        raise W2VError(f"{path} has a quotation mark that is not closed ({error})") from None
+        return lines.decode().replace("\r\n", "\n").encode()
+    except UnicodeDecodeError:
+        raise W2VError(f"{path} is not UTF-8 text: save it as UTF-8") from None
 
 
-def _rows(lines: Iterable[bytes], separator: str) -> Iterator[_Row]:
-    """The rows that are not empty, less any empty cells at their ends."""
-    text = (line.decode(errors="surrogateescape") for line in lines)  # words are checked later
-    quote = None if separator == "\t" else '"'  # between tabs, a quotation mark is usually a word
-    reader = csv.reader(text, delimiter=separator, quotechar=quote, skipinitialspace=True)
-    for cells in reader:
-        if separator == "\t":
-            cells = [unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
-        while cells and not cells[-1].strip():
-            cells.pop()
-        if cells:
-            yield _Row(reader.line_num, cells)
-
-
-def _find_layout(sample: list[_Row], path: Path) -> _Layout:
-    width = statistics.mode(len(row.cells) for row in reversed(sample))
-    rows = list(itertools.dropwhile(lambda row: _is_title(row.cells, width), sample))
-    if rows[0].cells == _header(len(rows[0].cells) - 1):
-        width = len(rows[0].cells)
-        return _Layout(rows[0].line + 1, width, 0, list(range(1, width)), is_ours=True)
-    header = rows.pop(0) if _is_header(rows) else None
-    first_line = header.line + 1 if header else rows[0].line
-    columns = list(zip(*(row.cells for row in rows if len(row.cells) == width), strict=True))
-    filled = [n for n, column in enumerate(columns) if any(column)]
-    labels = [n for n in filled if _is_label(columns[n], n == filled[0])]
+def _find_columns(layout: Layout, path: Path) -> tuple[int, list[int]]:
+    """That of the words, and those of the vectors."""
+    filled = [n for n in range(len(layout.names)) if any(layout.column(n))]
+    labels = [n for n in filled if _is_label(layout, n, n == filled[0])]
     if len(labels) == len(filled):  # the vectors are whole numbers
         labels = filled[:1]
     values = [n for n in filled if n not in labels]
-    if len(labels) > 1 and _counts_up(columns[labels[0]]):  # row numbers
+    if len(labels) > 1 and counts_up(layout.column(labels[0])):  # row numbers
         labels.pop(0)
-    titles = dict(enumerate(cell.strip().lower() for cell in header.cells)) if header else {}
-    named = [n for n in labels if titles.get(n) in _WORD_TITLES]
-    row_names = [n for n in labels[:1] if titles.get(n) == ""]  # as R and pandas write them
+    named = [n for n in labels if layout.names[n].lower() in _WORD_NAMES]
+    row_names = [n for n in labels[:1] if layout.header and not layout.names[n]]  # R's and pandas's
     labels = named or row_names or labels
     if not labels:
         raise W2VError(
@@ -129,57 +103,21 @@ def _find_layout(sample: list[_Row], path: Path) -> _Layout:
             "in NAME.labels.tsv"
         )
     if len(labels) > 1 or not values:
-        found = " and ".join(f"{n + 1} ({columns[n][0][:20]!r})" for n in labels[:2])
+        found = " and ".join(f"{n + 1} ({layout.column(n)[0][:20]!r})" for n in labels[:2])
         raise W2VError(
             f"{path} should have one column of words, and the others their vectors, but columns "
             f"{found} hold text or whole numbers: give the words' column the header `word`"
         )
-    if all(re.search(r"\s-?\d*\.\d", word) for word in columns[labels[0]]):
+    if all(re.search(r"\s-?\d*\.\d", word) for word in layout.column(labels[0])):
         raise W2VError(f"{path} mixes two separators: put the same one after each word and number")
-    return _Layout(first_line, width, labels[0], values, is_ours=False)
+    return labels[0], values
 
 
-def _is_title(cells: list[str], width: int) -> bool:
-    is_short = len(list(filter(None, cells))) < width - 1 or len(cells) == 1 < width
-    return is_short and not _has_fractions(cells)
-
-
-def _is_header(rows: list[_Row]) -> bool:
-    """pandas calls its columns 0, 1, 2, so a header may be numbers too."""
-    first, second = rows[0].cells, rows[min(1, len(rows) - 1)].cells
-    numbers = list(filter(is_number, first))
-    if not any(map(is_number, first[1:])):
-        return True
-    return _counts_up(numbers) and (not first[0] or _has_fractions(second))
-
-
-def _is_label(column: tuple[str, ...], is_first: bool) -> bool:
+def _is_label(layout: Layout, column: int, is_first: bool) -> bool:
     """Whether a column holds words, ids or counts, and so is no part of the vectors."""
-    if 2 * sum(map(is_number, column)) <= len(column):
-        return True
-    varies = len(set(column)) > (1 if len(column) >= 20 else 5)  # a few rows may be so by chance
-    return not _has_fractions(column) and (is_first or varies)
-
-
-def _counts_up(cells: Iterable[str]) -> bool:
-    cells = list(cells)
-    return any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
-
-
-def _has_fractions(cells: Iterable[str]) -> bool:
-    return any(is_number(cell) and not cell.strip().lstrip("-+").isdigit() for cell in cells)
-
-
-def _block(rows: list[_Row], layout: _Layout, path: Path) -> Block:
-    dim = len(layout.values)
-    for line, cells in rows:
-        if len(cells) != layout.width:
-            raise W2VError(
-                f"{path}, line {line:,}: expected {layout.width} cells, not {len(cells)}"
-            )
-    words = [row.cells[layout.word].strip(" ") for row in rows]
-    if layout.is_ours:
-        words = [word.removeprefix("'") if _FORMULA.match(word) else word for word in words]
-    pick = operator.itemgetter(*layout.values, layout.word)  # always a tuple
-    matrix = parse_cells({row.line: pick(row.cells)[:-1] for row in rows}, dim, path)
-    return [word.encode(errors="surrogateescape") for word in words], matrix
+    cells = layout.column(column)
+    if column not in layout.numeric:
+        return 2 * sum(bool(NUMBER.fullmatch(cell.encode())) for cell in cells) <= len(cells)
+    varies = len(set(cells)) > (1 if len(cells) >= 20 else 5)  # a few rows may be so by chance
+    are_whole = all(cell.lstrip("-+").isdigit() or number(cell) is None for cell in cells)
+    return are_whole and (is_first or varies)

@@ -12,6 +12,8 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_slices
 from w2vcli.store.formats.numbers import NUMBER, Block, as_block, format_rows, parse_plain_rows
+from w2vcli.system.reading import chunks_of
+from w2vcli.system.text import whole_lines
 
 MAX_DIM = 100_000
 MAX_ROW_BYTES = 40 * MAX_DIM
@@ -35,7 +37,7 @@ def encoded(words: list[str], matrix: np.ndarray, file_format: str) -> Iterator[
 def read(start: bytes, file: IO[bytes], path: Path) -> Iterator[Block]:
     """`start` has been read from the file already."""
     if not (header := HEADER.match(start)):
-        yield from _text_blocks(lines(start, file, path), path, None, 1)
+        yield from _text_blocks(line_blocks(start, file, path), path, None, 1)
         return
     count, dim, start = int(header[1]), int(header[2]), start[header.end() :]
     if not 1 <= dim <= MAX_DIM:
@@ -43,7 +45,9 @@ def read(start: bytes, file: IO[bytes], path: Path) -> Iterator[Block]:
     if _is_binary(start, dim):
         blocks = _binary_blocks(start, file, path, dim)
     else:
-        blocks = _text_blocks(lines(start, file, path), path, dim, len(header[0].splitlines()) + 1)
+        blocks = _text_blocks(
+            line_blocks(start, file, path), path, dim, len(header[0].splitlines()) + 1
+        )
     found = 0
     for block in blocks:
         found += len(block[0])
@@ -85,20 +89,18 @@ def _binary_blocks(data: bytes, file: IO[bytes], path: Path, dim: int) -> Iterat
         raise W2VError(f"{path}, row {done + 1:,}: the file is truncated inside this row")
 
 
-def lines(data: bytes, file: IO[bytes], path: Path) -> Iterator[list[bytes]]:
-    """The lines of `data` and of the rest of the file, in batches."""
-    while more := file.read(_BLOCK_BYTES):
-        *whole, data = (data + more).splitlines(keepends=True)
-        if len(data) > MAX_ROW_BYTES:
-            raise W2VError(f"{path} is not a vector file: a line is over {MAX_ROW_BYTES:,} bytes")
-        yield whole
-    yield data.splitlines(keepends=True)
+def line_blocks(start: bytes, file: IO[bytes], path: Path) -> Iterator[bytes]:
+    """Whole lines, as they are: a word may hold a CR or a byte-order mark, or be cut short."""
+    chunks: Iterator[bytes] = itertools.chain([start], chunks_of(file, _BLOCK_BYTES))
+    if b"\n" not in start:
+        chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
+    return whole_lines(chunks, path, MAX_ROW_BYTES)
 
 
 def _text_blocks(
-    batches: Iterator[list[bytes]], path: Path, dim: int | None, number: int
+    text: Iterator[bytes], path: Path, dim: int | None, number: int
 ) -> Iterator[Block]:
-    for batch in batches:
+    for batch in map(bytes.splitlines, text):
         if rows := [row.partition(b" ") for line in batch if (row := line.strip())]:
             dim = dim or _count_numbers([b"".join(row) for row in rows[:9]], path)
             if (block := parse_plain_rows([row[2] for row in rows], dim)) is not None:

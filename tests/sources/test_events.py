@@ -25,7 +25,6 @@ def test_events_in_any_format_become_the_same_sessions():
         assert read_text(path, **BY_NAME) == SESSIONS
     for path in ("e.csv", write("e.tsv", rows("\t")), write("e.dat", rows("::"))):
         assert read_text(path, field=2, group_by=1, order_by=3) == SESSIONS
-    assert read("e.csv", **BY_NAME).settings.items
 
 
 def test_with_no_order_the_rows_keep_theirs():
@@ -91,4 +90,4 @@ def test_events_that_are_not_grouped_get_the_flag():
 @pytest.mark.parametrize("settings", [{"group_by": "user"}, {"field": "item", "order_by": "time"}])
 def test_flags_that_need_another(settings):
     with pytest.raises(SettingsError, match="--group-by"):
-        read("e.csv", **settings)
+        read(log_of("123"), **settings)

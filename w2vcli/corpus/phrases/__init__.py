@@ -1,1 +1,0 @@
-"""Phrases such as new_york: finding them in a corpus, and joining their words."""

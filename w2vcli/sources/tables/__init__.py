@@ -1,1 +1,0 @@
-"""Tables: CSV and its kin, Parquet, and the sessions in a log of events."""

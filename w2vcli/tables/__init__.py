@@ -1,0 +1,6 @@
+"""The one reader of tables, for corpora, evaluation files and vectors.
+
+layout.py     a table's first rows show its separator, its header and what its columns hold
+delimited.py  DuckDB parses all its rows
+database.py   the connection to DuckDB, which also reads Parquet and sorts events
+"""

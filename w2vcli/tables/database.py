@@ -1,0 +1,89 @@
+"""DuckDB. It is imported only when a file needs it, and it downloads nothing."""
+
+import contextlib
+import glob
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from w2vcli.errors import W2VError
+from w2vcli.system.writing import scratch_folder, scratch_name, write_errors
+
+MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works on the disk
+FILE = "getvariable('file')"  # in SQL, the file that is being read
+_MAX_THREADS = 4  # each needs its own share of that memory
+_ROWS_AT_ONCE = 2**11
+
+
+class Database(contextlib.ExitStack):
+    """A connection and its scratch folder, which are made when first used.
+
+    No name from a user is pasted into SQL: values go as variables, and columns by their places.
+    """
+
+    def __init__(self, near: Path | None = None, threads: int = 1) -> None:
+        super().__init__()
+        self._near, self._threads = near, min(threads, _MAX_THREADS)
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return self._connection.execute(query).fetchall()
+
+    def batches(self, query: str) -> Iterator[list[tuple[Any, ...]]]:
+        """The result as it comes. No other query may run meanwhile."""
+        result = self._connection.execute(query)
+        return iter(lambda: result.fetchmany(_ROWS_AT_ONCE), [])
+
+    def set(self, variable: str, value: object) -> None:
+        self._connection.execute(f"SET VARIABLE {variable} = ?", [value])
+
+    def use(self, path: Path) -> None:
+        """Make it the FILE."""
+        self.set("file", glob.escape(str(path.absolute())))
+
+    @contextlib.contextmanager
+    def copy_of(self, chunks: Iterable[bytes], name: str) -> Iterator[Path]:
+        """A scratch file of these chunks, as DuckDB reads only what has a name."""
+        path = self._folder / name
+        try:
+            for chunk in chunks:  # an error in making one is not the disk's
+                with write_errors(scratch_name(self._near)), open(path, "ab") as file:
+                    file.write(chunk)
+            yield path
+        finally:
+            with contextlib.suppress(OSError):  # the folder goes later, with all that is in it
+                path.unlink()
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self.enter_context(scratch_folder(self._near))
+
+    @cached_property
+    def _connection(self) -> Any:
+        import duckdb
+
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "enable_external_file_cache": False,
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": str(self._folder),
+            "threads": self._threads,
+        }
+        connection = self.enter_context(duckdb.connect(config=config))
+        connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        return connection
+
+
+@contextlib.contextmanager
+def database_errors(task: str) -> Iterator[None]:
+    import duckdb
+
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        cause = re.sub(r"^[\w ]*Error: ", "", str(error).splitlines()[0])
+        raise W2VError(f"cannot {task}: {cause}") from None
