@@ -6,6 +6,7 @@ from w2vcli.config import Job, Settings
 from w2vcli.corpus import texts
 from w2vcli.sources import Sentences, files, find_sources, formats
 from w2vcli.store.tokenization import Tokenization
+from w2vcli.training.settings import reading_settings
 
 WORDS = ["a", "b", "new_york_city", "X_y"]
 HOW = Tokenization.of(Settings())._replace(rounds=[[("new", "york")], [("new_york", "city")]])
@@ -35,7 +36,7 @@ def test_every_text_ends_with_one_break(name, content, settings, expected, size,
     monkeypatch.setattr(formats, "BLOCK_BYTES", size)
     monkeypatch.setattr(texts, "MAX_UNKNOWN_TOKENS", size - 2)
     job = Job.create(write(name, content), **settings)
-    assert texts_of(find_sources(job.corpus), job.settings) == expected
+    assert texts_of(find_sources(job.corpus), reading_settings(job)) == expected
 
 
 def test_texts_from_python():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.config.option import as_path, refuse_unknown
-from w2vcli.config.settings import OPTIONS, Settings
+from w2vcli.config.settings import OPTIONS
 from w2vcli.errors import SettingsError
 
 PRESETS = Path(__file__).parents[1] / "configs"
@@ -53,17 +53,6 @@ class Job:
     def preset(self) -> str:
         """Its name, if `config` is one."""
         return self.config.stem if self.config and self.config.parent == PRESETS else ""
-
-    @property
-    def settings(self) -> Settings:  # STUB
-        is_items = self.given.get("format") == "lists" or self.given.get("group_by")
-        settings = Settings.of(self.given).with_defaults(items=bool(is_items))
-        if "tokenizer" not in self.given:
-            return settings.with_defaults(tokenizer="whitespace" if settings.items else "words")
-        rules = settings.rules.replace(
-            " lists,", "" if settings.tokenizer == "words" else " lists,"
-        )
-        return settings.with_defaults(rules=rules)
 
 
 def _as_paths(name: str, paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:

@@ -31,10 +31,6 @@ class Option:
     def is_path(self) -> bool:
         return self.type is PATH
 
-    @property
-    def kind(self) -> Any:  # STUB
-        return Path if self.is_path else None
-
     def convert(self, name: str, value: Any) -> Any:
         """The value as its proper type, whether it came from a flag, a file or Python."""
         if self.is_path:

@@ -132,12 +132,6 @@ class ReadingSettings:
         is_default = "tokenizer" not in values
         return cls(**values, given=frozenset(values), tokenizer_is_default=is_default)
 
-    def updated(self, values: Mapping[str, Any]) -> Self:  # STUB
-        return self.of(values)
-
-    def with_defaults(self, **values: Any) -> Self:  # STUB
-        return dataclasses.replace(self, **{k: v for k, v in values.items() if k not in self.given})
-
     @property
     def rule_set(self) -> frozenset[str]:
         return frozenset(self.rules.split(", ")) - {"none"}

@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.progress import ShownProgress as ShownProgress

@@ -1,4 +1,0 @@
-# STUB
-from w2vcli.training.run import Backend
-
-Computer = Backend

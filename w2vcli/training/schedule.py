@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.training.loop import Schedule as Schedule
