@@ -129,7 +129,7 @@ def similarity(
 
 
 def _pairs_in(path: Path) -> Iterable[Sequence[tuple[int | None, Sequence[str]]]]:
-    from w2vcli.vectors.sheets import PairReader
+    from w2vcli.vectors.questions import PairReader
 
     reader = PairReader()
     return (reader.read(*batch) for batch in batches(path, _PAIRS_AT_ONCE))

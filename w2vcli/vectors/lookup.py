@@ -51,7 +51,7 @@ class Lookup:
             return row
         if word.isascii() and word.isalnum() and word == word.lower():
             return None  # as for most unknown words, there is no other way to write it
-        from w2vcli.text.spelling import stands_for  # late, as most queries never need it
+        from w2vcli.text.tokenizer import stands_for  # late, as most queries never need it
 
         stored = stands_for(word, self.tokenization, self._vocabulary)
         return None if stored is None else self._vocabulary.row(stored)
@@ -122,8 +122,7 @@ class Lookup:
 
     def _suggestions(self, typed: str) -> list[str]:
         """The word as training would have it, or bare (c for C++), and then close spellings."""
-        from w2vcli.text.spelling import as_item
-        from w2vcli.text.tokenizer import folded, tokenize
+        from w2vcli.text.tokenizer import as_item, folded, tokenize
 
         if len(typed) > _MOST_LETTERS:
             return []

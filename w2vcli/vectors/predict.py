@@ -7,7 +7,7 @@ import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.folder import Model
-from w2vcli.text.spelling import words_of
+from w2vcli.text.tokenizer import words_of
 from w2vcli.vectors.lookup import Lookup
 from w2vcli.word2vec.refinements import position_weights
 from w2vcli.word2vec.sampling import keep_probabilities

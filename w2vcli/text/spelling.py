@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.text.tokenizer import as_item, stands_for, words_of  # noqa: F401

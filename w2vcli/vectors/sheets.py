@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.vectors.questions import PairReader  # noqa: F401
