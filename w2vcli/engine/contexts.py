@@ -1,2 +1,0 @@
-# STUB
-from w2vcli.engine.sampling import ContextSize as ContextSize

@@ -1,2 +1,0 @@
-# STUB
-CONVERTS_FLOAT16 = False
