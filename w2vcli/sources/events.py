@@ -155,6 +155,7 @@ def _sort_key(database: Database, events: str, column: str) -> str:
     Each form is tried on all of it. If several fit and give different orders, as with 01/02/2024,
     the column is ambiguous and is refused.
     """
+    database.rows("SET TimeZone = 'UTC'")
     values = f"(SELECT value FROM {events} WHERE value IS NOT NULL)"
     sample = f"(SELECT value FROM {values} LIMIT {_SAMPLED_ROWS})"
     whole_number = "try_cast(value AS BIGINT)"  # the usual case, and quick to rule in or out

@@ -1,6 +1,5 @@
 """Records as text. A record is a row, a JSON object or a Python value: a text, or tokens."""
 
-import codecs
 import itertools
 import os
 import sys
@@ -15,6 +14,7 @@ from w2vcli.errors import SettingsError
 from w2vcli.sources.files import Columns, Piece, Reading, Source, Value
 from w2vcli.sources.plain import with_boundaries
 from w2vcli.store.tokenization import Tokenization
+from w2vcli.system.text import normalized
 from w2vcli.text import rules
 from w2vcli.text.tokenizer import as_item, drops_tags
 
@@ -33,13 +33,13 @@ def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     """Each record ends with a boundary."""
     join = as_line if keeps_items_whole(reading.settings) else " ".join
     for values, *_ in batches:
-        lines = [value if isinstance(value, str) else join(value) for value in values]
-        for kind, group in itertools.groupby(lines, type):
+        for kind, group in itertools.groupby(values, type):
             while some := list(itertools.islice(group, _RECORDS_AT_ONCE)):
-                if kind is ItemLine:
-                    yield Piece(cleaned("\n".join([*some, ""])), whole=True)
+                lines: list[Any] = some if issubclass(kind, str) else list(map(join, some))
+                if type(lines[0]) is ItemLine:
+                    yield Piece(cleaned("\n".join([*lines, ""])), whole=True)
                 else:
-                    yield _texts(some, reading)
+                    yield _texts(lines, reading)
 
 
 def keeps_items_whole(settings: ReadingSettings) -> bool:
@@ -56,12 +56,7 @@ def as_line(items: Sequence[str]) -> ItemLine:
 
 def cleaned(text: str) -> bytes:
     """As UTF-8, less what decoding keeps out of plain text and a record can still spell."""
-    data = text.encode(errors="replace")  # JSON can spell half a character
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"\xef" in data:
-        data = data.replace(codecs.BOM_UTF8, b"")
-    return data.replace(b"\0", b" ")
+    return normalized(text.encode(errors="replace")).replace(b"\0", b" ")
 
 
 def _texts(texts: list[str], reading: Reading) -> Piece:

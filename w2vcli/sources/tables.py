@@ -67,11 +67,15 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
     selected = [f"coalesce(c{place}, '')" for place in places]
     batches = file.select(reading.database, layout, selected, keep_empty)
     empty = 0
-    for columns in _with_lists((list(zip(*rows, strict=True)) for rows in batches), settings):
+    for columns in _with_lists(map(_transposed, batches), settings):
         empty += columns[0].count("")
         yield columns
     if empty and not settings.group_by:  # which has its own count
         reading.note(f"rows with nothing in the column {column}: {empty:,}", file.name)
+
+
+def _transposed(rows: list[tuple[Value, ...]]) -> Columns:
+    return [[row[n] for row in rows] for n in range(len(rows[0]))]
 
 
 def _find_layout(file: DelimitedFile, settings: ReadingSettings) -> Layout | None:
@@ -230,6 +234,7 @@ def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
         contextlib.nullcontext(document.path) if document.path else copy as path,
     ):
         database.use(path)
+        database.rows("SET TimeZone = 'UTC'")
         columns = list(_parquet_columns(database))
         if settings.format == "lists" and not settings.field:
             selected = [_cells_as_list(columns, name)]
@@ -239,7 +244,7 @@ def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
             reading.note(f"a table, of which the column {chosen[0].name!r} is read", name)
             selected = [_as_value(column, name) for column in chosen]
         for rows in database.batches(f"SELECT {', '.join(selected)} FROM {_PARQUET}"):
-            yield list(zip(*rows, strict=True))
+            yield _transposed(rows)
 
 
 def _parquet_columns(database: Database, struct: _Column | None = None) -> Iterator[_Column]:

@@ -24,28 +24,39 @@ def as_utf8(
 ) -> Iterator[bytes]:
     """A file's text in pieces as it arrives, with every line end as LF and no byte-order marks.
 
-    No piece ends inside a character. They are bytes, as those are searched many times as fast.
+    No piece ends inside a character. They are bytes, as those are searched many times as fast: a
+    TextIOWrapper would add an eighth to the time of counting a corpus.
     """
-    codec = codecs.getincrementaldecoder(encoding)(errors)
-    decoder, line = io.IncrementalNewlineDecoder(codec, translate=True), 1
+    codec, line, after_cr = codecs.getincrementaldecoder(encoding)(errors), 1, False
+    is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
     while True:
         with archive_errors(name):
             data = file.read1(size)
+        begun = codec.getstate()[0]  # a character that the last piece ended in
         try:
-            text = decoder.decode(data, final=not data).replace("\ufeff", "")
+            text = codec.decode(data, final=not data)
         except UnicodeError as error:
             line += getattr(error, "object", data).count(b"\n", 0, getattr(error, "start", 0))
             raise W2VError(f"{name}, line {line:,}: this is not {encoding} text. {fix}") from None
+        is_same = is_utf8 and not begun and not codec.getstate()[0]
+        if piece := data if is_same else text.encode(errors="replace"):
+            piece, after_cr = piece.removeprefix(b"\n" * after_cr), piece.endswith(b"\r")
         if errors == "replace":
-            text = text.replace("\0", "\ufffd")
-        piece = text.encode(errors="replace")
-        if (at := piece.find(b"\0")) >= 0:
+            piece = piece.replace(b"\0", "\ufffd".encode())
+        if (at := (piece := normalized(piece)).find(b"\0")) >= 0:
             line += piece.count(b"\n", 0, at)
             raise W2VError(f"{name}, line {line:,}: a NUL byte is not {encoding} text. {fix}")
         line += count_lines(piece)
         yield piece
         if not data:
             return
+
+
+def normalized(text: bytes) -> bytes:
+    """With LF for every line end, and no byte-order marks. One byte is the quickest to look for."""
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.replace(codecs.BOM_UTF8, b"") if b"\xef" in text else text
 
 
 def count_lines(text: bytes) -> int:

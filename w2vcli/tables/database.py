@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -45,11 +46,11 @@ class Database(contextlib.ExitStack):
     @contextlib.contextmanager
     def copy_of(self, chunks: Iterable[bytes], name: str) -> Iterator[Path]:
         """A scratch file of these chunks, as DuckDB reads only what has a name."""
-        path = self._folder / name
+        path, what = self._folder / name, scratch_name(self._near)
         try:
-            for chunk in chunks:  # an error in making one is not the disk's
-                with write_errors(scratch_name(self._near)), open(path, "ab") as file:
-                    file.write(chunk)
+            for batch in itertools.batched(itertools.chain(chunks, [b""]), 16, strict=False):
+                with write_errors(what), open(path, "ab") as file:  # not around their making
+                    file.writelines(batch)
             yield path
         finally:
             with contextlib.suppress(OSError):  # the folder goes later, with all that is in it
@@ -72,7 +73,7 @@ class Database(contextlib.ExitStack):
             "threads": self._threads,
         }
         connection = self.enter_context(duckdb.connect(config=config))
-        connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        connection.execute("SET enable_progress_bar = false")
         return connection
 
 

@@ -82,11 +82,12 @@ class DelimitedFile:
         skipped = layout.records[0].line - 1 if layout.records else len(self._head)
         skipped = layout.header.last_line if layout.header else skipped
         head = "\n".join([""] * skipped + self._head[skipped:] + [""]).encode()
+        is_aligned = re.search(re.escape(layout.separator.encode()) + b'  +"', head)
         for lines in itertools.chain([head], self._rest):
             if layout.separator == " ":
                 lines = re.sub(rb"(?m)^ +| +$|(?<= ) +", b"", lines.replace(b"\t", b" "))
-            elif b'  "' in lines:  # DuckDB allows only one space before a quoted cell
-                lines = re.sub(rb'(?<=[,;|\t] ) +(?="[^"])', b"", lines)
+            elif is_aligned:  # DuckDB allows only one space before a quoted cell
+                lines = re.sub(rb'([,;|\t] ) +(?="[^"])', rb"\1", lines)
             yield lines
         yield layout.separator.join([_LAST_CELL] * len(layout.names)).encode() + b"\n"
 

@@ -18,6 +18,7 @@ MAX_ROW_BYTES = 2**26
 NO_SEPARATOR = "\x1f"  # of a table with one column
 _SEPARATORS = ("\t", ";", ",", "|", "::")  # a tie goes to the earlier
 _MAX_TITLE_ROWS = 50
+_NO_RECORD = re.compile("# |```|sep=")
 _DATE = re.compile(r"\d+[-./:]\d[-\d.,/:+ TZAPM]*")
 _SPOILT_NUMBER = re.compile(
     r"|-+|\?|#.*|n/?a|nan|null|none|[-+]?inf(inity)?|[^(\d]*\d+[.,]\d+\D*", re.IGNORECASE
@@ -75,14 +76,14 @@ def _quoted_row(lines: Sequence[str], start: int, separator: str) -> tuple[list[
         cells = next(reader)
     except csv.Error:
         return None
-    joined = lines[start + 1 : start + reader.line_num]
-    are_rows = joined and all(_separates(separator, line) for line in joined)
-    return None if are_rows else (cells, reader.line_num)
+    spanning = "".join(cell for cell in cells if "\n" in cell)
+    holds_rows = 0 < reader.line_num - 1 <= _separations(separator, spanning)
+    return None if holds_rows else (cells, reader.line_num)
 
 
-def _separates(separator: str, text: str) -> bool:
-    """Whether the text has the separator, other than as punctuation."""
-    return text.count(separator) > text.count(separator + " ")
+def _separations(separator: str, text: str) -> int:
+    """How often the text has the separator, other than as punctuation."""
+    return text.count(separator) - text.count(separator + " ")
 
 
 def candidate_separators(lines: Sequence[str]) -> tuple[str, ...]:
@@ -106,7 +107,7 @@ def find_separator(lines: Sequence[str], least_share: float, least_cells: int = 
         if widths and widths.total() >= least_share * len(rows):
             [(width, even)] = widths.most_common(1)
             share = (widths.total() + even) / len(rows)
-            merits[separator] = share, _separates(separator, text), width
+            merits[separator] = share, _separations(separator, text) > 0, width
     return max(merits, key=merits.__getitem__, default=None)
 
 
@@ -196,7 +197,8 @@ class Layout:
         for at, row in enumerate(self.rows[:_MAX_TITLE_ROWS]):
             if not has_names(row):
                 continue
-            layout, above = self.under(row), self.rows[:at]
+            layout = self.under(row)
+            above = [other for other in self.rows[:at] if not _NO_RECORD.match(other.cells[0])]
             begins_table = all(len(other.filled) < len(row.filled) for other in above)
             is_set_apart = above and above[-1].last_line + 1 < row.line and not layout._recurs(row)
             if begins_table or is_set_apart or row == self.with_evident_header().header:

@@ -100,7 +100,8 @@ def _rows(lines: Sequence[str], separator: str, first_line: int = 1) -> list[Row
     rows = split_rows(lines, separator, first_line)
     for at, (line, cells) in enumerate(rows):
         if len(cells) == 1 and number(cells[0].rpartition(" ")[2]) is not None:
-            rows[at] = Row(line, cells[0].split())
+            cells = cells[0].split()
+        rows[at] = Row(line, [cell.replace("\n", " ") for cell in cells])
     return rows
 
 
