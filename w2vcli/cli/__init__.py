@@ -15,8 +15,8 @@ from w2vcli.version import __version__
 
 # Each command's module in this package, and its function there.
 COMMANDS = {
-    "build-vocab": "build_vocab:command",
-    "train": "train:command",
+    "build-vocab": "train:build_vocab",
+    "train": "train:train",
     "similar": "similar:similar",
     "similarity": "queries:similarity",
     "vector": "queries:vector",

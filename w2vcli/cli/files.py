@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from w2vcli.cli.arguments import COUNT, PATH, json_option, model_argument, quiet_option
-from w2vcli.cli.options import source_options
 from w2vcli.cli.output import print_json, print_rows
+from w2vcli.cli.train import source_options
 from w2vcli.config import Job
 from w2vcli.errors import SettingsError
 from w2vcli.progress import ShownProgress

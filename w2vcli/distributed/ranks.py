@@ -31,8 +31,9 @@ def train_together(job: Job, progress: Progress, world: World) -> Model | None:
         if world.rank:
             _follow(world, job)
             return None
+        leader = _Leader(_Rank(world, job, progress))
         try:
-            model = train(job, progress, _Leader(_Rank(world, job, progress)))
+            model = train(job, progress, Backend(leader.cores, leader.read_corpus, leader.engine))
         except Interrupted as stop:
             world.from_leader(stop)
             raise
@@ -91,7 +92,7 @@ class _Rank:
         self.replica.flush()
 
 
-class _Leader(Backend):
+class _Leader:
     """To the run, all the ranks are one backend, and then one engine."""
 
     def __init__(self, rank: _Rank) -> None:

@@ -4,13 +4,13 @@ import contextlib
 import dataclasses
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2vcli.config import Job, ReadingSettings, Settings
+from w2vcli.config import Job, Settings
 from w2vcli.corpus.reader import Corpus, read_corpus
 from w2vcli.engine import Engine
 from w2vcli.engine.fast import FastEngine
@@ -74,17 +74,12 @@ def choose_engine(corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
     return FastEngine(corpus, settings, loss)
 
 
-class Backend:
-    """Where a run reads its text and takes its steps: here. distributed/ has another."""
+class Backend(NamedTuple):
+    """Where a run reads its text and takes its steps: by default here, or else on all MPI ranks."""
 
-    def cores(self) -> int:
-        return usable_cores()
-
-    def read_corpus(self, sources: list[Source], reading: ReadingSettings, *others: Any) -> Corpus:
-        return read_corpus(sources, reading, *others)
-
-    def engine(self, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
-        return choose_engine(corpus, settings, loss)
+    cores: Callable[[], int] = usable_cores
+    read_corpus: Callable[..., Corpus] = read_corpus
+    engine: Callable[[Corpus, Settings, Loss], Engine] = choose_engine
 
 
 class Run:
@@ -274,13 +269,12 @@ class Run:
         return Model(Path(), vocabulary, matrix, how.tokenizer, encoded_tokenization=how.encode())
 
     def _final_vectors(self) -> Iterator[np.ndarray]:
-        """In blocks. Nothing is worked out until the first is wanted, when saving has begun."""
         vocabulary = self.corpus.vocabulary
         blocks = published(self.trained, self.settings.vectors, vocabulary.counts)
         if self.settings.subwords:
             matrix = joined(blocks, self.trained["input"])
             blocks = row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))
-        yield from blocks
+        return blocks
 
 
 def _files_of(job: Job) -> tuple[list[Source], Destination | None]:
