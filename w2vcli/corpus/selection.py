@@ -86,8 +86,8 @@ def _extend(
     totals[old_ids] += old.counts
     ids = np.concatenate([chosen, old_ids[~np.isin(old_ids, chosen)]])
     if not keep_order:  # another tool's words have no counts, and stay in their order
-        counted = totals[ids] > 0
-        ids = np.concatenate([counted.tokens.sort(ids[counted], totals), ids[~counted]])
+        has_count = totals[ids] > 0
+        ids = np.concatenate([counted.tokens.sort(ids[has_count], totals), ids[~has_count]])
     spelling = dict(zip(old_ids.tolist(), old.words, strict=True))
     entries = zip(ids.tolist(), counted.tokens.entries(ids), strict=True)
     words = (spelling.get(token) or entry for token, entry in entries)
