@@ -119,7 +119,7 @@ def test_a_glove_word_may_hold_spaces_and_queries_match_exactly():
         (b"2 2\na 1 2\nb 3,5 4\n", "line 3: .* found '3,5'"),
         (b"2 2\na 1 2\nb nan 4\n", "row 2: 'b' has a value that is not finite"),
         (b"a 1 1e60\n", "row 1: 'a' has a value that is not finite"),
-        (b"1 2\ncaf\xe9 1 2\n", "row 1: .* is not UTF-8"),
+        (b"2 2\ncaf\xe9 1 2\nth\xe9 3 4\n", "caf.*: convert them to UTF-8"),
         (b"2 2\na " + struct.pack("<2f", 1, 2) + b"b \0\0", "row 2: the file is truncated"),
         (b"99999999999 300\n", "promises 99,999,999,999 rows, but there are 0"),
         (b"1 99999999999\na \0", "dimensions is not from 1 to 100,000"),

@@ -68,7 +68,6 @@ def test_ids_that_are_numbers_stay_words():
         ("w,x,y\na,0.1\nb,0.3,0.4\nc,0.5,0.6\n", "the row of 'a': expected a number"),
         ("a,NA,0.2\nb,0.3,0.4\nc,0.5,0.6\n", "of 'a': expected a number, but found 'NA'"),
         ("a,0.1,0.2\nb,,0.4\nc,0.5,0.6\n", "of 'b': expected a number, but found ''"),
-        ("a,0.1,0.2\n,0.3,0.4\nc,0.5,0.6\n", "row 2: the word is missing"),
         ("a\t0.1,0.2\nb\t0.3,0.4\n", "but found '0.1,0.2'"),
         ("a 0.1,0.2,0.3\nb 0.3,0.4,0.5\n", "mixes two separators"),
         ("".join(f"w{n},{n % 2},0.{n},0.5\n" for n in range(30)), r"columns 1 .* and 2 \('0'\)"),

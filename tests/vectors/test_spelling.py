@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli import UnknownWordError, Vectors
-from w2vcli.vectors.spelling.blending import blended
-from w2vcli.vectors.spelling.stems import AffixRules, StemIndex, cuts_of, weighted_sums
+from w2vcli.vectors.blending import blended
+from w2vcli.vectors.stems import AffixRules, StemIndex, cuts_of, weighted_sums
 
 SPELLINGS = st.lists(st.text("abñ", max_size=6), min_size=1, max_size=12, unique=True)
 
@@ -135,7 +135,7 @@ def test_a_rare_word_learns_from_its_relatives_and_not_from_lookalikes():
     others = [better.similarity(a, b) for a, b in pairs if a[1:] != b[1:]]
     assert accuracy(noisy) < 0.65 and accuracy(better) > 0.85
     assert np.mean(rhymes) < np.mean(others) + 0.05
-    assert np.allclose(better.norms, noisy.norms)
+    assert np.allclose(*np.linalg.norm([better.matrix, noisy.matrix], axis=2))
 
 
 def test_a_frequent_word_hardly_moves():

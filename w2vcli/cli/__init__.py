@@ -4,9 +4,10 @@ import atexit
 import gc
 import importlib
 import logging
+import os
 import signal
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -29,12 +30,6 @@ COMMANDS = {
     "plot": "analysis:plot",
     "info": "files:info",
 }
-
-
-class _Failure(click.ClickException):
-    def __init__(self, message: str, exit_code: int = 1) -> None:
-        super().__init__(printable(message))
-        self.exit_code = exit_code  # type: ignore[misc]
 
 
 class _Escaping(logging.Formatter):
@@ -60,18 +55,21 @@ class _Commands(click.Group):
             super().invoke(ctx)
             sys.stdout.flush()
         except W2VError as error:
-            raise _Failure(str(error), 2 if isinstance(error, SettingsError) else 1) from None
+            _fail(str(error), 2 if isinstance(error, SettingsError) else 1)
         except click.UsageError as error:
             error.message = printable(error.message)  # type: ignore[misc]
             raise
         except MemoryError:
-            raise _Failure("out of memory: use a smaller vocabulary or --dim") from None
+            _fail("out of memory: close other programs, or use a machine with more")
         except BrokenPipeError:  # as after `| head`: nothing went wrong
-            from w2vcli.cli.output import discard_stdout
-
-            discard_stdout()
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
         except OSError as error:
-            raise _Failure(f"{error.filename or 'output'}: {error.strerror or error}") from None
+            _fail(f"{error.filename or 'output'}: {error.strerror or error}")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    click.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(status)
 
 
 @click.group("w2vcli", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

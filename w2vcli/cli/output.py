@@ -1,12 +1,9 @@
 """Results on standard output: aligned on a terminal, tab-separated in a pipe, or JSON."""
 
 import json
-import os
 import sys
 from collections.abc import Sequence
 from typing import Any
-
-import click
 
 from w2vcli.errors import CONTROLS, DIRECTIONS, printable
 
@@ -33,19 +30,9 @@ def print_rows(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> Non
         print("  ".join(cells).rstrip())
 
 
-def print_message(text: str) -> None:
-    """A line on standard error."""
-    click.echo(printable(text), err=True)
-
-
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
     from wcwidth import wcswidth  # late, as it would add a fifth to the time of a query
 
     return wcswidth(text)
-
-
-def discard_stdout() -> None:
-    """Python flushes on exit, and would complain of the closed pipe."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

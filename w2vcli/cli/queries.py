@@ -1,6 +1,7 @@
 """`similarity`, `vector`, and the loop over questions that they share with `similar`."""
 
 import contextlib
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ import click
 
 from w2vcli import load
 from w2vcli.cli.arguments import PATH, guess_option, json_option, model_argument, typed_word
-from w2vcli.cli.output import print_json, print_message, print_rows
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.system.text import read_line_blocks
 from w2vcli.vectors.embeddings import Vectors
@@ -18,6 +19,8 @@ from w2vcli.vectors.lookup import Sum
 
 _FAILURES_WITH_SUGGESTIONS = 5  # looking for close spellings is slow
 _PAIRS_AT_ONCE = 2**13
+
+log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
@@ -59,7 +62,7 @@ class Queries:
             except W2VError as error:
                 if self._is_single:
                     raise W2VError(self._explain(error)) from None
-                print_message((f"line {line}: " if line else "") + self._explain(error))
+                log.error("%s%s", f"line {line}: " if line else "", self._explain(error))
                 self._failures += 1
         return answers
 
@@ -78,7 +81,7 @@ class Queries:
 
 def report_guesses(sources: dict[str, list[str]]) -> None:
     for word, known in sources.items():
-        print_message(f"guessed {word!r} from {', '.join(map(repr, known))}")
+        log.warning("guessed %r from %s", word, ", ".join(map(repr, known)))
 
 
 def batches(path: Path, most: int) -> Iterator[tuple[list[str], int]]:

@@ -1,9 +1,10 @@
-"""`similar`: the nearest words of one query, of a file of them, or of every word."""
+"""`similar`: the nearest words of one query, of a file of them, of every word, or at a prompt."""
 
 import itertools
+import logging
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,25 @@ import numpy as np
 
 from w2vcli import load
 from w2vcli.cli.arguments import COUNT, PATH, guess_option, json_option, model_argument, typed_word
-from w2vcli.cli.output import print_json, print_message, print_rows
+from w2vcli.cli.output import print_json, print_rows
 from w2vcli.cli.queries import Queries, batches
-from w2vcli.errors import SettingsError
+from w2vcli.errors import SettingsError, W2VError
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.lookup import Sum
 from w2vcli.vectors.search import Answers, queries_at_once
+
+_MOST_COMPLETIONS = 100
+_GREETING = "Type a word, or a sum such as king - man + woman. :help says more, and :quit ends."
+_HELP = """\
+paris                 the words nearest to a word or a phrase
+king - man + woman    the words nearest to a sum
+paris -n 3            only three of them
+:help                 this list
+:quit                 leave, as Ctrl-D does
+Tab completes a word, and the arrow keys bring back earlier lines."""
+_COUNT = re.compile(r"(?<!\S)-n\s*(\d{1,9})(?!\S)")
+
+log = logging.getLogger(__name__)
 
 
 class _Similar(click.Command):
@@ -98,14 +112,12 @@ def similar(
         taken = [(-sign, term) for text in minus for sign, term in vectors.lookup.read(text).terms]
         answer_one(Sum(vectors.lookup.read_arguments(words).terms + taken))
     else:
-        from w2vcli.cli.prompt import prompt
-
-        prompt(vectors, answer_one, n)
+        _prompt(vectors, answer_one, n)
 
 
 def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> None:
     if zeros := int((vectors.searcher.norms(limit) == 0).sum()):
-        print_message(f"left out {zeros:,} words whose vectors are 0")
+        log.warning("left out %s words whose vectors are 0", f"{zeros:,}")
     for words, queries in vectors.searcher.own_queries(n, limit):
         _print_many(vectors, words, vectors.searcher.answer(queries, n, limit), as_json)
 
@@ -143,3 +155,44 @@ def _print_many(
 
 def _as_records(neighbours: Iterable[tuple[str, float]]) -> list[dict[str, str | float]]:
     return [{"word": word, "score": round(score, 6)} for word, score in neighbours]
+
+
+def _prompt(vectors: Vectors, answer: Callable[[Sum, int], None], n: int) -> None:
+    """Answer each line with its n nearest words, until the user leaves."""
+    _complete_from(vectors)
+    click.echo(_GREETING, err=True)
+    while True:
+        try:
+            line = input("> ").strip()
+            if line == ":quit":
+                return
+            if line == ":help":
+                click.echo(_HELP, err=True)
+            elif line:
+                count = _COUNT.search(line)
+                asked = vectors.lookup.read_line(_COUNT.sub("", line))
+                answer(asked, int(count[1]) if count else n)
+        except W2VError as error:
+            log.error("%s", error)
+        except KeyboardInterrupt:
+            print()
+        except EOFError:
+            print()
+            return
+
+
+def _complete_from(vectors: Vectors) -> None:
+    import readline  # which gives `input` its history and completion
+
+    matches: list[str] = []
+
+    def complete(prefix: str, index: int) -> str | None:
+        if index == 0:
+            found = (w for w in vectors.words if w.startswith(prefix) and w.isprintable())
+            matches[:] = itertools.islice(found, _MOST_COMPLETIONS)
+        return matches[index] if index < len(matches) else None
+
+    readline.set_completer(complete)
+    readline.set_completer_delims(" ")
+    is_libedit = "libedit" in (readline.__doc__ or "")
+    readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")

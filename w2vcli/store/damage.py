@@ -19,12 +19,8 @@ _NEEDED_SETTINGS = (
 )
 
 
-class Damage(W2VError):
-    def __init__(self, model: Path, cause: str) -> None:
-        super().__init__(f"the model {model} is damaged: {cause}")
-
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return W2VError, (str(self),)
+def damaged(model: Path, cause: str) -> W2VError:
+    return W2VError(f"the model {model} is damaged: {cause}")
 
 
 def check_record(model: Path, record: dict[str, Any]) -> None:
@@ -32,16 +28,16 @@ def check_record(model: Path, record: dict[str, Any]) -> None:
     trained = record.get("trained")
     for name, kind in (_FIELDS | (_TRAINING_FIELDS if trained else {})).items():
         if name not in record or not isinstance(record[name], kind):
-            raise Damage(model, f"model.json lacks its {name!r}")
+            raise damaged(model, f"model.json lacks its {name!r}")
     names = record["trained"]
     if not all(isinstance(name, str) and name.isidentifier() for name in names):
-        raise Damage(model, "model.json's 'trained' is not a list of names")
+        raise damaged(model, "model.json's 'trained' is not a list of names")
     if names and not {"input", "output"} <= set(names):
-        raise Damage(model, "model.json's 'trained' lacks 'input' or 'output'")
+        raise damaged(model, "model.json's 'trained' lacks 'input' or 'output'")
     for epoch in record["epochs"] if trained else ():
         numbers = [epoch.get("epoch"), epoch.get("loss")] if isinstance(epoch, dict) else [None]
         if not all(isinstance(number, int | float) for number in numbers):
-            raise Damage(model, "one of model.json's 'epochs' lacks its number or its loss")
+            raise damaged(model, "one of model.json's 'epochs' lacks its number or its loss")
 
 
 def checked_settings(
@@ -54,31 +50,31 @@ def checked_settings(
     settings = dict(record["settings"])
     for name in _NEEDED_SETTINGS:
         if settings.get(name) is None:
-            raise Damage(model, f"model.json lacks the setting {name!r}")
+            raise damaged(model, f"model.json lacks the setting {name!r}")
     for name, option in OPTIONS.items():
         if settings.get(name) is not None and not option.is_path:
             try:
                 settings[name] = option.convert(name, settings[name])
             except SettingsError as error:
-                raise Damage(model, f"in model.json, {error}") from None
+                raise damaged(model, f"in model.json, {error}") from None
     if LOSSES[settings["loss"]].rows_are_words == ("tree" in trained):
-        raise Damage(model, f"model.json's loss {settings['loss']} does not fit its 'trained'")
+        raise damaged(model, f"model.json's loss {settings['loss']} does not fit its 'trained'")
     if "positions" in trained and len(trained["positions"]) != 2 * settings["window"] + 1:
-        raise Damage(model, f"model.json's window {settings['window']} does not fit positions.npy")
+        raise damaged(model, f"model.json's window {settings['window']} does not fit positions.npy")
     return settings
 
 
 def check_vocabulary(model: Path, vocabulary: Vocabulary, record: dict[str, Any]) -> None:
     """Line i must still name row i."""
     if len(vocabulary) != record["words"]:
-        raise Damage(model, f"vocab.txt has {len(vocabulary):,} lines, not {record['words']:,}")
+        raise damaged(model, f"vocab.txt has {len(vocabulary):,} lines, not {record['words']:,}")
     if record["format"] > 1:
         unchanged = zlib.crc32(vocabulary.text) == record.get("vocabulary_crc32")
     else:  # with no checksum, all we know is that training sorted the words, unless given a list
         was_sorted = record["trained"] and not record["settings"].get("vocab")
         unchanged = vocabulary.counts.min() >= 0 and (not was_sorted or _is_sorted(vocabulary))
     if not unchanged:
-        raise Damage(
+        raise damaged(
             model,
             "vocab.txt was changed, and may no longer name the rows of vectors.npy. Restore it, "
             "or copy vectors.npy to NAME.npy and list its words in NAME.words.txt",
@@ -101,6 +97,6 @@ def check_parameter(model: Path, name: str, array: np.ndarray) -> None:
         expected = np.delete(np.arange(-words, words - 1), words)
         descends = (array < 0) | (array > np.arange(len(array))[:, None])
         if not (descends.all() and np.array_equal(np.sort(array, axis=None), expected)):
-            raise Damage(model, "tree.npy is not a tree of the words")
+            raise damaged(model, "tree.npy is not a tree of the words")
     elif not np.isfinite(row_norms(array)).all():
-        raise Damage(model, f"{name}.npy has a value that is not finite")
+        raise damaged(model, f"{name}.npy has a value that is not finite")

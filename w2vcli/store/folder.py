@@ -2,7 +2,7 @@
 
 import codecs
 import json
-import stat
+import os
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,8 +14,8 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store import damage
-from w2vcli.store.arrays import checked_norms, write_npy
-from w2vcli.store.damage import Damage
+from w2vcli.store.arrays import write_npy
+from w2vcli.store.damage import damaged
 from w2vcli.store.names import model_path
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
@@ -60,28 +60,19 @@ class Model:
     def holds_items(self) -> bool:
         return bool(self.record.get("settings", {}).get("items"))
 
-    @property
-    def norms(self) -> np.ndarray:
-        return checked_norms(self.matrix, self.vocabulary.word)
-
     def tokenization(self) -> Tokenization | None:
         if not self.tokenizer:
             return None
         if self.encoded_tokenization is None:
-            raise Damage(self.path, "vocab.txt.json is missing")
+            raise damaged(self.path, "vocab.txt.json is missing")
         return Tokenization.decode(self.encoded_tokenization, self.path / "vocab.txt.json")
 
 
 def open_model(path: Path) -> Model:
     """A model folder, memory-mapped, or any vector file."""
-    try:
-        path = model_path(path)
-        is_folder = stat.S_ISDIR(path.stat().st_mode)
-    except FileNotFoundError:
-        raise W2VError(f"{path} does not exist") from None
-    except OSError as error:
-        raise W2VError(f"cannot read {path}: {error.strerror}") from None
-    if not is_folder:
+    if not os.path.lexists(path := model_path(path)):
+        raise W2VError(f"{path} does not exist")
+    if not path.is_dir():
         from w2vcli.store.importing import read_vectors
 
         return Model(path, *read_vectors(path))
@@ -91,7 +82,7 @@ def open_model(path: Path) -> Model:
         version = description.stat().st_ino
         try:
             model = _open_folder(path)
-        except Damage:
+        except W2VError:
             if description.stat().st_ino == version:
                 raise
         else:
@@ -112,7 +103,7 @@ def _open_folder(path: Path) -> Model:
         beside = path / "vocab.txt.json"
         tokenization = beside.read_bytes() if beside.exists() else None
     except FileNotFoundError as error:
-        raise Damage(path, f"{Path(error.filename).name} is missing") from None
+        raise damaged(path, f"{Path(error.filename).name} is missing") from None
     except OSError as error:
         raise W2VError(f"cannot read {error.filename or path}: {error.strerror}") from None
     return Model(path, vocabulary, matrix, record["tokenizer"], record, trained, tokenization)
@@ -122,10 +113,8 @@ def _read_record(path: Path) -> dict[str, Any]:
     try:
         record = json.loads((path / "model.json").read_bytes())
         is_newer = record["format"] > FORMAT
-    except RecursionError:
-        raise Damage(path, "model.json is nested too deeply") from None
-    except (ValueError, KeyError, TypeError) as error:
-        raise Damage(path, f"model.json is not as it was written ({error})") from None
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise damaged(path, f"model.json is not as it was written ({error})") from None
     if is_newer:
         raise W2VError(
             f"{path} has format {record['format']}, and this release reads up to {FORMAT}: "
@@ -155,12 +144,12 @@ def _map(path: Path, name: str, shape: tuple[int | None, int]) -> np.ndarray:
     try:
         array = np.lib.format.open_memmap(path / f"{name}.npy", "c" if name == "vectors" else "r")
     except ValueError, EOFError:
-        raise Damage(path, f"{name}.npy is cut short, or is not an array") from None
+        raise damaged(path, f"{name}.npy is cut short, or is not an array") from None
     if array.shape[1:] != shape[1:] or shape[0] not in (None, len(array)):
-        raise Damage(path, f"{name}.npy has the shape {array.shape}, not {shape}")
+        raise damaged(path, f"{name}.npy has the shape {array.shape}, not {shape}")
     kind = np.dtype(np.int32 if name == "tree" else np.float32)
     if array.dtype.kind != kind.kind:
-        raise Damage(path, f"{name}.npy holds {array.dtype}, not {kind}")
+        raise damaged(path, f"{name}.npy holds {array.dtype}, not {kind}")
     with np.errstate(over="ignore"):  # shows later, as a value that is not finite
         return np.asarray(array, kind)
 

@@ -23,88 +23,62 @@ _FIXES = {
     "and write its vectors with save_word2vec_format",
     "npy": "call it NAME.npy, and list its words in NAME.words.txt",
 }
-_SHORTEST_CUT = 48  # bytes; word2vec.c cuts a word at 50 to 100, in its various versions
+_MOST_MENDED = 0.01  # of the words. With more, the file has another encoding
 
 log = logging.getLogger(__name__)
 
 
 def read_vectors(path: Path) -> tuple[Vocabulary, np.ndarray]:
     """The header's row count is not trusted: memory grows with the rows that are really there."""
-    rows = _Rows(path)
     if word_list := word_list_beside(path):
         words, vectors = matrix.read(path, word_list)
-        rows.add(words, vectors)
     else:
-        numbers = bytearray()  # which grows in place, unlike an array
-        for words, block in _blocks(path):
-            rows.add(words, block)
+        words, numbers = [], bytearray()  # a bytearray grows in place
+        for some, block in _blocks(path):
+            words += some
             numbers += np.ascontiguousarray(block, np.float32).data
-        if not rows.words:
+        if not any(words):
             raise W2VError(f"{path} holds no vectors")
-        vectors = np.frombuffer(numbers, np.float32).reshape(len(rows.words), -1)
-    if rows.cut:
-        log.warning(
-            "%s: words cut inside their last letter, which reads as \ufffd: %s", path, rows.cut
+        vectors = np.frombuffer(numbers, np.float32).reshape(len(words), -1)
+    words = _as_utf8(words, path)
+    if not (is_finite := np.isfinite(row_norms(vectors))).all():
+        row = int(is_finite.argmin())
+        raise W2VError(
+            f"{path}, row {row + 1:,}: {words[row].decode()!r} has a value that is not finite"
         )
-    words, vectors = _without_repeats(rows.words, vectors)
-    if repeats := len(rows.words) - len(words):
-        log.warning("%s: skipped %s repeated words, and kept the first of each", path, repeats)
+    if len(set(words) - {b""}) < len(words):
+        rows = len(words)
+        words, vectors = _first_rows(words, vectors)
+        log.warning("%s: skipped the rows of empty or repeated words: %s", path, rows - len(words))
     return Vocabulary(b" 0\n".join([*words, b""])), vectors
 
 
-class _Rows:
-    """Checks a file's rows as they come, and keeps their words, in UTF-8."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.words: list[bytes] = []
-        self.cut = 0  # words that had lost part of their last letter
-
-    def add(self, words: list[bytes], block: np.ndarray) -> None:
-        is_finite, listed = np.isfinite(row_norms(block)), b" ".join(words)
-        is_utf8 = listed.decode(errors="replace").encode() == listed
-        if is_finite.all() and all(words) and is_utf8 and b"\n" not in listed:
-            self.words += words
-            return
-        for word, finite in zip(words, is_finite, strict=True):
-            self.words.append(self._checked(word, finite).encode())
-
-    def _checked(self, word: bytes, is_finite: bool) -> str:
-        place = f"{self._path}, row {len(self.words) + 1:,}"
-        try:
-            text = word.decode()
-        except UnicodeDecodeError as error:
-            if not _is_cut(error):
-                raise W2VError(
-                    f"{place}: the word {word[:40]!r} is not UTF-8: convert the words to UTF-8"
-                ) from None
-            text = word.decode(errors="replace")
-            self.cut += 1
-        if not text or "\n" in text:
-            raise W2VError(f"{place}: the word is missing, or spans lines")
-        if not is_finite:
-            raise W2VError(f"{place}: {text!r} has a value that is not finite")
-        return text
+def _as_utf8(words: list[bytes], path: Path) -> list[bytes]:
+    """Published files have a few spoilt words, as word2vec.c cuts long ones inside a letter."""
+    listed = b"\n".join(words)
+    if listed.count(b"\n") >= len(words):
+        row = next(row for row, word in enumerate(words, 1) if b"\n" in word)
+        raise W2VError(f"{path}, row {row:,}: the word spans lines")
+    if (mended := listed.decode(errors="replace").encode()) == listed:
+        return words
+    new_words = mended.split(b"\n")
+    spoilt = [old for old, new in zip(words, new_words, strict=True) if old != new]
+    if len(spoilt) > max(1, _MOST_MENDED * len(words)):
+        raise W2VError(f"{path} has words such as {spoilt[0][:40]!r}: convert them to UTF-8")
+    log.warning("%s: words in which \ufffd stands for what is not UTF-8: %s", path, len(spoilt))
+    return new_words
 
 
-def _without_repeats(words: list[bytes], vectors: np.ndarray) -> Block:
-    """The first row of each word. They move up within `vectors`, which may be large."""
-    if len(set(words)) == len(words):
-        return words, vectors
+def _first_rows(words: list[bytes], vectors: np.ndarray) -> Block:
+    """The first row of each word that is not empty. They move up within `vectors`."""
     first_rows: dict[bytes, int] = {}
     for row, word in enumerate(words):
         first_rows.setdefault(word, row)
+    first_rows.pop(b"", None)
     kept = np.array(list(first_rows.values()))
     for rows in row_slices(moved := vectors[: len(kept)]):
         moved[rows] = vectors[kept[rows]]
     return list(first_rows), moved
-
-
-def _is_cut(error: UnicodeDecodeError) -> bool:
-    """Whether a word is UTF-8 that lost its end, and not, say, `café` in Latin-1."""
-    whole = error.object[: error.start]
-    is_plausible = len(whole) >= _SHORTEST_CUT or not whole.isascii()
-    return error.reason == "unexpected end of data" and is_plausible
 
 
 def _blocks(path: Path) -> Iterator[Block]:

@@ -27,9 +27,9 @@ from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
 from w2vcli.training.loop import Cursor, Diverged, Loop, Schedule
 from w2vcli.training.settings import Stored, reading_settings, training_settings
+from w2vcli.vectors.blending import blended
 from w2vcli.vectors.evaluation import Evaluator, check_coverage
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
-from w2vcli.vectors.spelling.blending import blended
 from w2vcli.word2vec import parameters, refinements
 from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.sampling import keep_probabilities

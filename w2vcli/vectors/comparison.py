@@ -131,7 +131,8 @@ def shared_rows(first: Model, second: Model) -> tuple[np.ndarray, np.ndarray]:
     """
     places = {word: row for row, word in enumerate(second.vocabulary.words)}
     partners = np.array([places.get(word, -1) for word in first.vocabulary.words])
-    rows = np.flatnonzero((partners >= 0) & (first.norms > 0) & (second.norms > 0)[partners])
+    usable, usable_partners = (Searcher(model).norms() > 0 for model in (first, second))
+    rows = np.flatnonzero((partners >= 0) & usable & usable_partners[partners])
     dim = min(first.matrix.shape[1], second.matrix.shape[1])
     if len(rows) < 2:
         raise W2VError(

@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # each is imported when it is used, so that one query waits f
 
     from w2vcli.vectors.comparison import Comparison
     from w2vcli.vectors.documents import Embedder
-    from w2vcli.vectors.spelling.guessing import Guesser
+    from w2vcli.vectors.guessing import Guesser
 
 Term = str | np.ndarray | Sum  # a str is a word, a phrase, or a sum such as "king - man"
 Terms = Term | Iterable[Term]
@@ -96,10 +96,6 @@ class Vectors:
     def dim(self) -> int:
         return self._model.matrix.shape[1]
 
-    @property
-    def norms(self) -> np.ndarray:
-        return self.searcher.norms()
-
     def __len__(self) -> int:
         return len(self._model.matrix)
 
@@ -147,7 +143,7 @@ class Vectors:
 
     @cached_property
     def _guesser(self) -> Guesser:
-        from w2vcli.vectors.spelling.guessing import Guesser
+        from w2vcli.vectors.guessing import Guesser
 
         checked_norms(self._model.matrix, self.vocabulary.word)
         return Guesser(self.words)

@@ -5,12 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.store.arrays import (
-    NO_LENGTH,
-    checked_norms,
-    reciprocals,
-    unit_rows,
-)
+from w2vcli.store.arrays import NO_LENGTH, checked_norms, reciprocals, unit_rows
 from w2vcli.store.folder import Model
 
 _QUERIES_AT_ONCE = 512
@@ -135,7 +130,12 @@ def _best_rows(
     found = []
     for start in range(0, len(matrix), len(scores)):
         block = slice(start, start + len(scores))
-        _fill_with_cosines(scores, matrix[block], scales[block], queries)
+        used = scores[: len(scales[block])]
+        if len(queries) > matrix.shape[1]:  # divide by the lengths where there are fewer numbers
+            np.matmul(matrix[block] * scales[block, None], queries.T, out=used)
+        else:
+            np.multiply(matrix[block] @ queries.T, scales[block, None], out=used)
+        scores[len(used) :] = -np.inf
         peaks = grouped.max(axis=0)
         above_earlier_rows = np.nextafter(tops[:, 0], np.inf)
         rising = np.flatnonzero(peaks.max(axis=0) >= above_earlier_rows)
@@ -150,18 +150,6 @@ def _best_rows(
     order = good[np.lexsort((rows[good], -cosines[good], query[good]))]
     best = order[np.searchsorted(query[order], np.arange(len(queries)))[:, None] + np.arange(n)]
     return rows[best], cosines[best]
-
-
-def _fill_with_cosines(
-    scores: np.ndarray, block: np.ndarray, scales: np.ndarray, queries: np.ndarray
-) -> None:
-    """Divide by the lengths before or after the product, wherever there are fewer numbers."""
-    used = scores[: len(block)]
-    if len(queries) > block.shape[1]:
-        np.matmul(block * scales[:, None], queries.T, out=used)
-    else:
-        np.multiply(np.matmul(block, queries.T, out=used), scales[:, None], out=used)
-    scores[len(block) :] = -np.inf
 
 
 def _where(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,15 +20,9 @@ def format_rows(block: np.ndarray, separator: bytes) -> list[bytes]:
     """Each value has the fewest digits that read back as the same float32."""
     text = orjson.dumps(np.ascontiguousarray(block), option=orjson.OPT_SERIALIZE_NUMPY)
     ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]")).tolist()
-    text = _replaced(text, b",", separator)
+    text = text.translate(bytes.maketrans(b",", separator))
     # Each row starts three bytes after the last one's end, as in [[1,2],[3,4]].
     return [text[last + 3 : end] for last, end in itertools.pairwise([-1, *ends[:-1]])]
-
-
-def _replaced(text: bytes, old: bytes, new: bytes) -> bytes:
-    """`text.replace` for one byte, but several times as fast where that byte is common."""
-    codes = np.frombuffer(text, np.uint8)
-    return (codes ^ (codes == ord(old)).view(np.uint8) * (ord(old) ^ ord(new))).tobytes()
 
 
 def parse_plain_rows(rows: list[bytes], dim: int) -> np.ndarray | None:
@@ -37,7 +31,9 @@ def parse_plain_rows(rows: list[bytes], dim: int) -> np.ndarray | None:
     if text.translate(None, b"0123456789+-.eE \n"):
         return None
     try:  # such rows are JSON but for the commas
-        lists = orjson.loads(b"[[%s]]" % _replaced(text, b" ", b",").replace(b"\n", b"],["))
+        lists = orjson.loads(
+            b"[[%s]]" % text.translate(bytes.maketrans(b" ", b",")).replace(b"\n", b"],[")
+        )
     except ValueError:
         return None
     return as_block(lists, dim) if all(len(numbers) == dim for numbers in lists) else None

@@ -73,8 +73,8 @@ def _binary_blocks(data: bytes, file: IO[bytes], path: Path, dim: int) -> Iterat
         rows = row.findall(data)
         data = rows.pop()[2] if rows and rows[-1][2] else b""
         words = [word for word, _, _ in rows]
-        if not all(words) or b"\n" in b"".join(words):
-            first = next(n for n, word in enumerate(words, done + 1) if not word or b"\n" in word)
+        if b"\n" in b"".join(words):
+            first = next(n for n, word in enumerate(words, done + 1) if b"\n" in word)
             raise W2VError(
                 f"{path}, row {first:,}: no word starts here; are there {dim} dimensions?"
             )
@@ -127,6 +127,8 @@ def _count_numbers(rows: list[bytes], path: Path) -> int:
 
 def _parse_row(line: bytes, dim: int, place: str) -> tuple[bytes, list[float]]:
     word, *values = line.strip().rsplit(None, dim)
+    if len(values) == dim - 1 and line[:1].isspace():  # the word is empty, or is itself a space
+        word, values = b"", [word, *values]
     if len(values) != dim or any(map(_is_decimal, word.split()[1:])):
         raise W2VError(f"{place}: expected a word and {dim} numbers, not {len(line.split()) - 1}")
     for value in values:

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import OSA  # edits: a letter added, dropped or changed, or two swapped
 
 from w2vcli.store.arrays import reciprocals, row_norms
-from w2vcli.vectors.spelling.stems import (
+from w2vcli.vectors.stems import (
     FIRST_IDEOGRAPH,
     SHORTEST_STEM,
     AffixRules,

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from w2vcli.store.arrays import reciprocals, row_norms, unit_rows
-from w2vcli.vectors.spelling.stems import (
+from w2vcli.vectors.stems import (
     LONGEST_AFFIX,
     SHORTEST_STEM,
     AffixRules,
