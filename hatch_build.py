@@ -30,8 +30,8 @@ class CompileKernels(BuildHookInterface):
         if version == "editable":  # its sources are about to change
             return
         work = Path(self._work.name)
-        lines = (f"new york {n % 300} of {n % 70} the {n % 11} café\n" for n in range(3000))
-        (work / "toy.txt").write_text("".join(lines), "utf-8")
+        lines = [f"the {n % 300} of {n % 70} a {n % 11} café\n" for n in range(3000)]
+        (work / "toy.txt").write_text("".join(lines) + "new york\n" * 20, "utf-8")
         self._run(READING)  # first, as all the others need its kernels
         with ThreadPoolExecutor(os.process_cpu_count()) as pool:
             list(pool.map(self._run, JOBS))
