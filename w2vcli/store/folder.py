@@ -38,6 +38,7 @@ class Model:
     record: dict[str, Any] = field(default_factory=dict)  # model.json
     unchecked: dict[str, np.ndarray] = field(default_factory=dict)  # use `trained`, or `check`
     encoded_tokenization: bytes | None = None  # use `tokenization`
+    resampled: np.ndarray | None = None  # after --resample, each run's own vectors
 
     @cached_property
     def trained(self) -> dict[str, np.ndarray]:
@@ -100,13 +101,17 @@ def _open_folder(path: Path) -> Model:
         trained = {
             name: _map(path, name, shapes.get(name, (None, dim))) for name in record["trained"]
         }
+        runs = record.get("resampled")
+        resampled = _map(path, "resampled", (runs, words, dim)) if runs else None
         beside = path / "vocab.txt.json"
         tokenization = beside.read_bytes() if beside.exists() else None
     except FileNotFoundError as error:
         raise damaged(path, f"{Path(error.filename).name} is missing") from None
     except OSError as error:
         raise W2VError(f"cannot read {error.filename or path}: {error.strerror}") from None
-    return Model(path, vocabulary, matrix, record["tokenizer"], record, trained, tokenization)
+    return Model(
+        path, vocabulary, matrix, record["tokenizer"], record, trained, tokenization, resampled
+    )
 
 
 def _read_record(path: Path) -> dict[str, Any]:
@@ -136,7 +141,7 @@ def _read_vocabulary(path: Path, record: dict[str, Any]) -> Vocabulary:
     return vocabulary
 
 
-def _map(path: Path, name: str, shape: tuple[int | None, int]) -> np.ndarray:
+def _map(path: Path, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
     """An array of the model, with any number of rows if the shape's is None.
 
     The vectors are copied on writing, so a caller may change them, and the file stays as it is.
@@ -161,6 +166,7 @@ def write_model(
     vectors: tuple[np.ndarray, Iterable[np.ndarray]],
     record: dict[str, Any],
     trained: dict[str, np.ndarray],
+    resampled: np.ndarray | None = None,
 ) -> None:
     """Fill an empty folder. `vectors` is an array of the embeddings' shape, and their blocks."""
     from w2vcli.system.writing import synced  # late, as a query writes nothing
@@ -176,6 +182,8 @@ def write_model(
         "vocabulary_crc32": zlib.crc32(vocabulary.text),
         "trained": list(trained),
     }
+    if resampled is not None:
+        head["resampled"], trained = len(resampled), trained | {"resampled": resampled}
     texts = {
         "vocab.txt": vocabulary.text,
         "model.json": json.dumps(head | record, indent=1).encode(),

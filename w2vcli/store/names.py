@@ -40,6 +40,7 @@ def model_files(folder: Path) -> list[Path]:
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
         record = json.loads((folder / "model.json").read_bytes())
         arrays = [*record["trained"], *["norms"] * (record["format"] == 1)]
+        arrays += ["resampled"] * ("resampled" in record)
     present = os.listdir(folder) if os.path.exists(folder / "model.json") else []
     return [folder / name for name in file_names(arrays) if name in present]
 
