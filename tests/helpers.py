@@ -1,6 +1,6 @@
 import logging
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import w2vcli
 from w2vcli.cli import cli
 from w2vcli.store.tokenization import Tokenization
 
-COMMAND = str(Path(sys.executable).with_name("w2vcli"))
+COMMAND = str(Path(sysconfig.get_path("scripts"), "w2vcli"))
 FIXTURES = Path(__file__).parent / "fixtures"
 
 

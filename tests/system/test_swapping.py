@@ -60,6 +60,7 @@ def recovered(model):
     return snapshot(model)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows swaps without links")
 def test_a_kill_at_any_step_leaves_one_whole_model(versions, monkeypatch):
     moments = moments_of_a_swap(monkeypatch)
     seen = [versions.index(snapshot(model)) for model in moments]

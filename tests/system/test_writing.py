@@ -11,8 +11,8 @@ from w2vcli.system.writing import scratch_folder, writing
 
 
 @pytest.fixture(autouse=True)
-def scratch_beside_the_output(monkeypatch):
-    monkeypatch.delenv("TMPDIR", raising=False)
+def scratch_files_here(monkeypatch):
+    monkeypatch.setenv("TMPDIR", ".")
 
 
 def die_inside(block, step):

@@ -12,6 +12,7 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.store.names import file_names, files_read, is_model, model_files, model_path
 from w2vcli.system.machine import size
+from w2vcli.system.portable import is_hidden
 from w2vcli.system.reading import STANDARD_STREAM
 from w2vcli.system.swapping import finish_swap, is_mount_point, swap_files
 from w2vcli.system.writing import (
@@ -30,9 +31,23 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> Non
     outputs = list(outputs)
     for output in outputs:
         for path in (output, Path(os.path.realpath(output))):
-            if is_model(path.parent) and path in model_files(path.parent):
+            if is_model(path.parent) and any(_is_same(path, f) for f in model_files(path.parent)):
                 raise W2VError(f"{output} is part of a model: choose another output")
     _refuse_overwriting(outputs, inputs)
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    """Names cannot tell, as many disks ignore letter case."""
+    return path.exists() and other.exists() and path.samefile(other)
+
+
+def _can_write_in(folder: Path) -> bool:
+    """It has to be tried, as on Windows `os.access` is true of every folder."""
+    with contextlib.suppress(OSError):
+        (trial := folder / f".w2vcli-{os.urandom(8).hex()}").mkdir()
+        trial.rmdir()
+        return True
+    return False
 
 
 def _refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
@@ -76,18 +91,18 @@ class Destination:
         with write_errors(path):
             self.name, self.folder = path, real_path(path)
         parent = self.folder.parent
-        if self.folder.is_dir() and (is_mount_point(self.folder) or not os.access(parent, os.W_OK)):
+        if self.folder.is_dir() and (is_mount_point(self.folder) or not _can_write_in(parent)):
             parent = self.folder
         self.work = parent / f".{self.folder.name}.w2vcli"
         self.checkpoint = parent / f"{self.folder.name}.checkpoint"
         self._inputs = list(inputs)
-        if init and os.path.realpath(model_path(init)) != str(self.folder):
+        if init and not _is_same(model_path(init), self.folder):
             self._inputs += files_read(init)
 
     def __enter__(self) -> Destination:
         with write_errors(self.name), contextlib.ExitStack() as held:
             held.enter_context(held_folder(self.work, self.name))
-            finish_swap(self.folder)
+            finish_swap(self.folder, self.work)
             self._check_folder(file_names(()))
             _refuse_overwriting([*model_files(self.name), self.checkpoint], self._inputs)
             self._held = held.pop_all()
@@ -126,14 +141,14 @@ class Destination:
             return
         if not self.folder.is_dir():
             raise W2VError(f"{self.name} is a file, and a model is a folder: choose another output")
-        names = set(os.listdir(self.folder))
-        visible = [name for name in names if name[0] != "." and self.checkpoint.name not in name]
-        if visible and not is_model(self.folder):
+        visible = [name for name in os.listdir(self.folder) if not is_hidden(name)]
+        if any(self.checkpoint.name not in name for name in visible) and not is_model(self.folder):
             raise W2VError(f"{self.name} holds files and is not a model: choose another output")
         refuse_read_only(self.name)
         old = {path.name for path in model_files(self.folder)}
-        for name in sorted(names.intersection(new_names) - old):
-            raise W2VError(f"{self.name / name} is not part of the model there: move it away")
+        for name in sorted(set(new_names) - old):
+            if os.path.lexists(self.folder / name):
+                raise W2VError(f"{self.name / name} is not part of the model there: move it away")
         for name in sorted(old):
             if is_mount_point(self.folder / name):
                 raise W2VError(f"{self.name / name} is a mount point: mount its folder instead")

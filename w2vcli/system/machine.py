@@ -3,13 +3,14 @@
 import contextlib
 import math
 import os
-import resource
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from w2vcli.errors import W2VError
+from w2vcli.system.portable import TERMINATE
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
@@ -34,16 +35,20 @@ def free_memory() -> int:
 
     used = psutil.Process().memory_info()
     anonymous = used.rss - getattr(used, "shared", 0)  # mapped files can always be evicted
-    free = [psutil.virtual_memory().available]
+    memory = psutil.virtual_memory()
+    free = [memory.available]
+    if sys.platform == "darwin":  # it makes room by compressing what other programs hold
+        free = [max(memory.available, memory.total - memory.wired - anonymous)]
     for controller, limit_file, held in _MEMORY_CONTROLLERS:
         for group in _groups(controller):
             if (allowed := "".join(_fields(group / limit_file))).isdigit():
                 fields = _fields(group / "memory.stat")
                 stat = dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
                 free.append(int(allowed) - max(anonymous, sum(stat.get(n, 0) for n in held)))
-    for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, anonymous)):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            free.append(limit - taken)
+    if sys.platform == "linux":
+        for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, anonymous)):
+            if (limit := psutil.Process().rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                free.append(limit - taken)
     return max(0, int(min(free)))
 
 
@@ -60,9 +65,11 @@ def size(count: int) -> str:
 def held_signals() -> Iterator[list[int]]:
     """Note Ctrl-C, SIGTERM and their like in a list. The caller must act on them."""
     heard: list[int] = []
-    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-    if signal.getsignal(signal.SIGUSR1) == signal.SIG_DFL:  # a batch system's early warning
-        numbers.append(signal.SIGUSR1)
+    numbers = [signal.SIGINT, TERMINATE]
+    if sys.platform != "win32":
+        numbers.append(signal.SIGHUP)
+        if signal.getsignal(signal.SIGUSR1) == signal.SIG_DFL:  # a batch system's early warning
+            numbers.append(signal.SIGUSR1)
     with contextlib.ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():
             for number in numbers:

@@ -5,14 +5,16 @@ mount point. So each file first becomes a link, through `live`, to its old conte
 points `live` at the new content, and the links become files again. At every moment all names show
 one version, and a swap that was killed can be finished.
 
-Where there are no links, all old files move aside before any new one comes, so the two never mix.
-If one cannot move, or the swap is killed before they all have, they come back.
+Where there are no links, and on Windows, all old files move aside before any new one comes, so the
+two never mix. If one cannot move, or the swap is killed before they all have, they come back.
 """
 
 import contextlib
 import os
 import shutil
 from pathlib import Path
+
+from w2vcli.system.portable import WINDOWS
 
 _SWAP = ".w2vcli-swap"
 
@@ -26,7 +28,10 @@ def swap_files(folder: Path, old: list[str], staging: Path) -> None:
         for new in staging.glob("new/*"):
             if new.name in old:
                 shutil.copymode(folder / new.name, new)  # a private file stays private
-        has_links = _link_old_files(folder, old, staging)
+        has_links = not WINDOWS and _link_old_files(folder, old, staging)
+        if not has_links:
+            (staging / "aside").mkdir()
+            (staging / "undo").touch()
         swap = staging.rename(folder / _SWAP)
         try:
             if not has_links:
@@ -34,7 +39,7 @@ def swap_files(folder: Path, old: list[str], staging: Path) -> None:
                     (folder / name).rename(swap / "aside" / name)
                 (swap / "undo").unlink()
         finally:
-            finish_swap(folder)
+            finish_swap(folder, staging.parent)
     _sync(folder)
     _sync(folder.parent)
 
@@ -46,12 +51,10 @@ def _link_old_files(folder: Path, old: list[str], staging: Path) -> bool:
             (staging / "old" / name).hardlink_to((folder / name).resolve())
         (staging / "live").symlink_to("old")
         return True
-    (staging / "aside").mkdir()
-    (staging / "undo").touch()
     return False
 
 
-def finish_swap(folder: Path) -> None:
+def finish_swap(folder: Path, trash: Path) -> None:
     """Finish or undo the swap that was begun in a folder, if any. Each step can be repeated."""
     swap = folder / _SWAP
     if (swap / "live").is_symlink() and (swap / "live").readlink().name == "old":
@@ -66,6 +69,8 @@ def finish_swap(folder: Path) -> None:
     for file in swap.glob("old/*"):
         if (link := folder / file.name).is_symlink() and _SWAP in link.readlink().parts:
             link.unlink()  # no new file has taken this name
+    for file in swap.glob("aside/*"):  # Windows may not delete a mapped file until later
+        file.rename(trash / os.urandom(8).hex())
     shutil.rmtree(swap, ignore_errors=True)
 
 

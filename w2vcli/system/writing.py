@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from w2vcli.errors import W2VError
+from w2vcli.system.portable import WINDOWS
 from w2vcli.system.reading import COMPRESSED_SUFFIXES, STANDARD_STREAM
 
 _SECONDS_BETWEEN_SYNCS = 0.05
@@ -91,7 +92,10 @@ def write_errors(what: str | Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise W2VError(f"cannot write {what}: {error.strerror or error}") from None
+        cause = error.strerror or error
+        if WINDOWS and isinstance(error, PermissionError) and error.filename2:  # from a rename
+            cause = f"{Path(error.filename2).name} is in use: close the program that has it open"
+        raise W2VError(f"cannot write {what}: {cause}") from None
 
 
 def refuse_read_only(path: Path) -> None:
@@ -151,7 +155,8 @@ def held_folder(
         ) from None
     try:
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(0o700, exist_ok=True)
+        # On Windows, a file would keep the folder's privacy when it left.
+        folder.mkdir(0o777 if WINDOWS else 0o700, exist_ok=True)
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -161,7 +166,11 @@ def held_folder(
 
 
 def _scratch_place(near: Path | None) -> Path:
-    """TMPDIR if that is set, else `near` the output, as /tmp is often memory."""
+    """TMPDIR if that is set, else `near` the output, as /tmp is often memory.
+
+    On Windows it never is, and a mapped scratch file would keep its folder from being removed.
+    """
+    near = None if WINDOWS else near
     return Path(os.environ.get("TMPDIR") or near or tempfile.gettempdir())
 
 
