@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from corpus.reference import as_lines, plain_lines, read, read_lines, tarred, write_parquet, zipped
-from helpers import planted_text, write
+from helpers import call, planted_text, write
 from hypothesis import given
 from hypothesis import strategies as st
 from xopen import xopen
@@ -97,7 +97,7 @@ def test_counting_refuses_to_outgrow_memory(monkeypatch):
 
 
 def test_every_form_of_a_text_gives_the_same_corpus(monkeypatch):
-    content = planted_text(2000).encode()
+    content = planted_text(1000).encode()  # which fits any pipe
     lines = content.splitlines(keepends=True)
     first, second = b"".join(lines[:70]), b"".join(lines[70:])
     write("parts/a/1.txt", first.rstrip())
@@ -161,7 +161,7 @@ LONG = planted_text(5000).encode()
         ("c.jsonl", '{"text": "a b"}\n{"text": ', "line 2: JSON Lines needs one JSON object"),
         ("c.jsonl", '{"text": {"a": 1}}', "neither text nor a list"),
         ("c.txt", " \n...\n", "the corpus is empty"),
-        ("c.txt", "a\nb\na\nb\n", "no windows.*--boundary file"),
+        ("c.txt", "a\nb\na\nb\n", "no word has a context.*--boundary paragraph"),
         ("c.txt", "aB3x SKU:12/a ab3X\n" * 50, "look like ids.*--tokenizer whitespace"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
@@ -204,3 +204,29 @@ def test_a_vocabulary_file_fixes_the_words_and_their_order():
 def test_a_bad_vocabulary_file(words, message):
     with pytest.raises(W2VError, match=message):
         read(write("c.txt", "a b"), vocab=write("v.txt", words))
+
+
+def test_the_summary_shows_what_was_read():
+    path = write("c.txt", "\n3 May, Ann: hi\n\n3 May, Ann: so long\n3 May, Bo: bye now then")
+    summary = call("build-vocab", path, "--min-count=2", "-o", "v").stderr
+    assert "first tokens: 3 may ann hi | 3 may ann so long | 3\n" in summary
+    assert "commonest words: 3 may ann\n" in summary
+
+
+@pytest.mark.parametrize("pieces", ["bad@@ ger", "\u2581bad ger", "bad ##ger"])
+def test_pieces_of_words_need_a_tokenizer(pieces):
+    path = write("c.txt", f"the old {pieces} sleeps near the river now\n" * 30)
+    with pytest.raises(W2VError, match=r"pieces of words.*--tokenizer whitespace"):
+        read(path)
+    assert pieces in " ".join(read_lines(path, tokenizer="whitespace")[0])
+
+
+def test_tagged_words_are_named_as_such():
+    with pytest.raises(W2VError, match=r"tagged words.*takes tags off"):
+        read(write("c.txt", "The/at otter/nn swims/vbz ./.\n" * 30))
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+def test_labels_and_colour_codes_are_no_words(tokenizer):
+    path = write("c.txt", "__label__a __label__b-c \x1b[1;32mthe\x1b[0m ot\x1b[Kter")
+    assert read_lines(path, tokenizer=tokenizer) == [["the", "otter"]]

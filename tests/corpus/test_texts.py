@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import write
 
-from w2vcli.config import Job, Settings
+from w2vcli.config import Job, ReadingSettings, Settings
 from w2vcli.corpus import texts
 from w2vcli.sources import Sentences, files, find_sources, formats
 from w2vcli.store.tokenization import Tokenization
@@ -41,3 +41,29 @@ def test_every_text_ends_with_one_break(name, content, settings, expected, size,
 
 def test_texts_from_python():
     assert texts_of([Sentences(["a\nB", None, [], ["X y"]])], Settings()) == "a b | | | X_y |"
+
+
+def words_read(words, sources, tokenizer="whitespace", keys=None, **settings):
+    reader = texts.TextReader(Tokenization(tokenizer, rules=frozenset({"lists"})), words, True)
+    rows = np.concatenate(list(reader.rows(sources, ReadingSettings(**settings), keys=keys)))
+    return " ".join([*words, "|"][row] for row in rows)
+
+
+def test_a_text_that_names_an_item_is_that_item():
+    source = Sentences(["OAT MILK", "MILK OAT", ["OAT", "MILK"]])
+    assert words_read(["OAT", "MILK", "OAT_MILK"], [source]) == "OAT_MILK | MILK OAT | OAT MILK |"
+
+
+def test_the_tokens_of_a_list_are_looked_up_as_queries_are():
+    source = Sentences([["Paris", "is", "US", "New York"]])
+    found = words_read(["paris", "is", "us", "US", "new_york"], [source], "words")
+    assert found == "paris is US new_york |"
+
+
+def test_sessions_and_files_have_keys():
+    log = find_sources([write("e.csv", "user,item\n10,a\n9,b\n10,b\n")])
+    assert words_read(["a", "b"], log, keys=(keys := []), field="item", group_by="user")
+    assert keys == ["9", "10"]
+    letters = find_sources([write("x.txt", ""), write("y.txt", "a\nb")])
+    assert words_read(["a", "b"], letters, keys=(keys := []), boundary="file") == "| a b |"
+    assert keys == ["x.txt", "y.txt"]

@@ -129,3 +129,30 @@ def test_a_stray_byte(stray):
     with pytest.raises(W2VError, match=r"line 1: .*--encoding-errors replace"):
         read(path)
     assert read_text(path, encoding_errors="replace") == "été à noël fin"
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("мой дядя ", "cp1251"), ("河 水 ", "gb18030")])
+def test_a_file_in_another_encoding_is_not_replaced_away(text, encoding):
+    path = write("c.txt", ("a b " + text * 20).encode(encoding))
+    for errors in ("strict", "replace"):
+        with pytest.raises(W2VError, match=encoding):
+            read(path, encoding_errors=errors)
+    assert read_text(path, encoding=encoding).endswith(text.strip())
+
+
+def test_replaced_characters_are_counted(caplog):
+    assert read_text(write("c.txt", b"a\x92 b\x92"), encoding_errors="replace") == "a b"
+    assert "c.txt: replaced 2 bad characters" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("g.edgelist", "0 1 0.5\n1 2 1.0\n", "list of edges.*random walks"),
+        ("mail", "From a@b.c Tue Apr  1 10:00:00 2025\nTo: d\n\nhi\n", "e-mail.*bodies"),
+        ("r.json", '{\n "id": 1,\n "posts": [\n  {"text": "a"}\n ]\n}', r"in 'posts'.*jq"),
+    ],
+)
+def test_other_programs_files_are_named(name, content, message):
+    with pytest.raises(W2VError, match=message):
+        read(write(name, content))

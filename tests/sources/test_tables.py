@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 import logging
 import lzma
 from pathlib import Path
@@ -8,12 +9,13 @@ from unittest import mock
 
 import pytest
 from corpus.reference import read, read_lines, read_text, write_parquet, zipped
-from helpers import write
+from helpers import call, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli.errors import W2VError
 from w2vcli.sources import files
+from w2vcli.tables import delimited
 
 TABLE = 'id,label,text\n1,good,"red, ripe fruit"\n2,bad,old pear\n3,good,007 plum\n'
 WORDS = "red ripe fruit|old pear|007 plum"
@@ -50,8 +52,10 @@ WORDS = "red ripe fruit|old pear|007 plum"
         'id\ttext\n1\t"red ripe fruit\n2\told pear"\n3\t"007" plum\n',
     ],
 )
-def test_a_table_however_it_was_saved(content):
+def test_a_table_however_it_was_saved(content, monkeypatch):
     assert read_text(write("t.csv", content)) == WORDS
+    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
+    assert read_text("t.csv") == WORDS
 
 
 @pytest.mark.parametrize("separator", ",;|\t")
@@ -116,14 +120,18 @@ def test_a_header_is_told_from_a_record_of_words():
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     read_bytes=st.integers(1, 40),
+    small_bytes=st.sampled_from([0, 1000]),
 )
-def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_bytes):
+def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_bytes, small_bytes):
     if separator == "\t":  # with tabs on both of its lines, a cell could be two rows
         texts = [text.replace("\t", "") if "\n" in text else text for text in texts]
     texts = ["x y", f"y {separator} x", *texts]
     writer = csv.writer(file := io.StringIO(), delimiter=separator, quoting=quoting)
     writer.writerows([("id", "text", "z"), *((n, text, "z") for n, text in enumerate(texts))])
-    with mock.patch.object(files, "READ_BYTES", read_bytes):
+    with (
+        mock.patch.object(files, "READ_BYTES", read_bytes),
+        mock.patch.object(delimited, "SMALL_BYTES", small_bytes),
+    ):
         found = read_lines(write("t.csv", file.getvalue()), tokenizer="whitespace")
     assert found == [line.split() for line in "\n".join(texts).split("\n") if line.split()]
 
@@ -232,3 +240,78 @@ def test_a_column_of_lists(cells, settings):
     csv.writer(file := io.StringIO()).writerows([("id", "basket"), *enumerate(cells)])
     path = write("t.csv", file.getvalue())
     assert read_text(path, field="basket", **settings) == "Oat_Milk it's 7|a\\b C++"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["[85123A, Oat Milk]", "[NULL]", "[7, jam]"],
+        ['{85123A,"Oat Milk"}', "{}", "{7,NULL,jam}"],
+        ["('85123A', 'Oat Milk')", "()", "(7, 'jam')"],
+        ["['85123A', 'Oat Milk']", "[nan]", "[7.0, None, 'jam']"],
+        ["[np.str_('85123A'), 'Oat Milk']", "nan", "[np.int64(7), 'jam']"],
+        ["85123A,Oat Milk", "\\N", "7,NULL,jam"],
+    ],
+)
+def test_a_list_in_a_cell_is_the_same_in_every_format(cells):
+    csv.writer(file := io.StringIO()).writerows([("id", "basket"), *enumerate(cells)])
+    write("t.csv", file.getvalue())
+    write("t.jsonl", "".join(json.dumps({"basket": cell}) + "\n" for cell in cells))
+    write_parquet("t.parquet", "SELECT unnest(?) AS basket", cells)
+    settings = {} if cells[0][0] in "[({" else {"format": "lists"}
+    for path in ("t.csv", "t.jsonl", "t.parquet"):
+        assert read_text(path, field="basket", **settings) == "85123A Oat_Milk|7 jam"
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("[encode('café'), 'tea'::BLOB]", "café tea"),
+        ("[1.0, 'nan'::DOUBLE, 2.5]::DOUBLE[]", "1 2.5"),
+        ("[120, 0.5]::DECIMAL(20, 10)[]", "120 0.5"),
+        ("'\"a\\nb c\"'::JSON", "a|b c"),
+        ("'[\"A b\", 7]'::JSON", "A_b 7"),
+    ],
+)
+def test_parquet_values_read_as_they_would_in_csv(value, expected):
+    assert read_text(write_parquet("t.parquet", f"SELECT {value} AS text")) == expected
+
+
+def test_json_objects_in_parquet_are_no_text():
+    with pytest.raises(W2VError, match="holds JSON objects"):
+        read(write_parquet("t.parquet", """SELECT '{"a": "b c"}'::JSON AS text"""))
+
+
+def test_a_partition_is_a_column():
+    for folder, items in {"user=a%20b": "['x', 'y']", "user=c": "['z', 'x']"}.items():
+        Path("log", folder).mkdir(parents=True)
+        write_parquet(f"log/{folder}/0.parquet", f"SELECT unnest({items}) AS item")
+    assert read_text("log", field="item", group_by="user") == "x y|z x"
+
+
+def test_no_record_is_taken_for_a_title_or_header():
+    short_first = write("t.csv", "red fruit\nold pear,bad\nnew plum,good\n")
+    assert read_text(short_first, field=1) == "red fruit|old pear|new plum"
+    one_column = write("t.csv", "I sent you a long one\ntext\nand then one more\n")
+    with pytest.raises(W2VError, match=r"no column 'text'.*--field NUMBER"):
+        read(one_column)
+    assert read_text(one_column, field=1) == "i sent you a long one|text|and then one more"
+
+
+def test_a_guessed_header_is_told_even_when_quiet_and_can_be_settled():
+    path = write("t.csv", "red fruit,ripe\nold pear,bad\nnew plum,good\n")
+    command = "build-vocab", path, "--field=1", "--min-count=1", "-o", "v", "-q"
+    assert "line 1 is taken for the header" in call(*command).stderr
+    assert call(*command, "--no-header").stderr == call(*command, "--header").stderr == ""
+    assert read_text(path, field=1, header=False) == "red fruit|old pear|new plum"
+    assert read_text(path, format="lists", header=True) == "old_pear bad|new_plum good"
+
+
+@pytest.mark.parametrize("row", ["{}\tO\n", "{}\n"])
+def test_a_word_in_each_row_needs_paragraphs(row):
+    sentences = [["the", "otter", "swims"], ["the", "heron", "waits"]] * 20
+    text = "\n".join("".join(map(row.format, words)) for words in sentences)
+    path = write("t.tsv", text.replace("heron", "heron/egret", 1))
+    with pytest.raises(W2VError, match=r"almost no word has a context.*--boundary paragraph"):
+        read(path, field=1)
+    assert read_lines(path, field=1, boundary="paragraph")[2:] == sentences[2:]

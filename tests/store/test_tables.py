@@ -78,3 +78,8 @@ def test_ids_that_are_numbers_stay_words():
 def test_a_doubtful_table_is_an_error(text, message):
     with pytest.raises(W2VError, match=message):
         w2vcli.load(write("v", text))
+
+
+def test_a_vocabulary_is_not_taken_for_vectors():
+    with pytest.raises(W2VError, match="is a vocabulary, with counts"):
+        w2vcli.load(write("v.csv", '"","term","term_count"\n"1","otter",20\n"2","vole",9\n'))

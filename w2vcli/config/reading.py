@@ -16,7 +16,7 @@ from w2vcli.errors import SettingsError
 # was made with, so a rule never changes: a better one gets a new name.
 RULES = (
     *("abbreviations", "code", "elisions", "emoji", "forms", "html", "links", "lists"),
-    *("long-phrases", "paragraphs", "scripts", "tags"),
+    *("long-phrases", "paragraphs", "scripts", "tags", "colours", "labels"),
 )
 
 
@@ -50,6 +50,13 @@ class ReadingSettings:
         None,
         STRING,
         "Order each session by this column of numbers or dates.",
+        binds_checkpoint=False,
+    )
+    header: bool | None = setting(
+        None,
+        BOOL,
+        "Whether a table's first row names its columns.",
+        automatic=True,
         binds_checkpoint=False,
     )
     encoding: str = setting("utf-8", STRING, "Encoding of the corpus.", binds_checkpoint=False)

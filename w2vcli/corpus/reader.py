@@ -1,5 +1,6 @@
 """The reader behind both `build-vocab` and `train`: text in, vocabulary and word ids out."""
 
+import itertools
 import logging
 import zlib
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from w2vcli.config import Job, ReadingSettings
 from w2vcli.corpus.phrases import Joiner, learn_phrases
 from w2vcli.corpus.scanner import TokenCounts, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
-from w2vcli.corpus.stream import DROPPED, LONG_LINE, renumber, spill
+from w2vcli.corpus.stream import BREAK, DROPPED, LONG_LINE, renumber, spill
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.sources import Source, find_sources
@@ -28,6 +29,9 @@ from w2vcli.system.writing import is_replaceable, writing
 
 log = logging.getLogger(__name__)
 
+_SHOWN_TOKENS = 12
+_LEAST_WITH_CONTEXT = 0.05  # of the tokens
+
 
 @dataclass(frozen=True)
 class ScannedText:
@@ -37,6 +41,15 @@ class ScannedText:
     ids: np.ndarray
     tokenization: Tokenization
     boundary: str  # that of all the files, or else "auto"
+    opening: list[str]  # the first tokens, with | for a boundary
+
+    def report(self, chosen: ChosenVocabulary) -> None:
+        """Dates, tags or a header that were read as words show here at a glance."""
+        commonest = np.argsort(-chosen.counts, kind="stable")[:_SHOWN_TOKENS]
+        words = map(chosen.vocabulary.word, commonest.tolist())
+        log.info("first tokens: %s", " ".join(token[:30] for token in self.opening))
+        log.info("commonest words: %s", " ".join(word[:30] for word in words))
+        log.info("%s", chosen.statistics.summary())
 
     def as_rows(self, token_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Renumber the text in place, so that row i is token_ids[i].
@@ -68,9 +81,9 @@ class Corpus:
         line_lengths: np.ndarray,
         settings: ReadingSettings,
     ) -> Corpus:
-        log.info("%s", chosen.statistics.summary())
-        if not line_lengths[2:].any():
-            raise W2VError(_no_windows(chosen.statistics, scanned.boundary, settings))
+        scanned.report(chosen)
+        if line_lengths[1] > (1 - _LEAST_WITH_CONTEXT) * chosen.statistics.covered:
+            raise W2VError(_no_context(chosen.statistics, scanned.boundary, settings))
         words, tokenization, boundary = chosen.vocabulary, scanned.tokenization, scanned.boundary
         return cls(
             words, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, boundary
@@ -93,7 +106,7 @@ def read_corpus(
     progress: Progress,
     inherited: Model | None = None,
 ) -> Corpus:
-    """Read a corpus for training. The words and phrases of an `inherited` model are all kept."""
+    """Read a corpus for training. An `inherited` model's words and phrases are kept."""
     scanned = scan_corpus(sources, settings, scratch_folder, progress, inherited)
     chosen = choose_words(scanned, settings, inherited)
     return Corpus.of(scanned, chosen, *scanned.as_rows(chosen.token_ids), settings)
@@ -118,7 +131,7 @@ def build_vocabulary(
             sources, settings, scratch_folder, progress, keep_ids=settings.phrases
         )
         chosen = choose_words(scanned, settings, None)
-        log.info("%s", chosen.statistics.summary())
+        scanned.report(chosen)
         file.write(chosen.vocabulary.text)
         file.flush()
         for companion in companions:
@@ -149,7 +162,9 @@ def scan_corpus(
 
     counted, reading = TokenCounts(), Reading(settings, progress, scratch_folder)
     blocks = scan(read_blocks(sources, reading), settings, counted)
-    ids = spill((block for block in blocks if keep_ids), scratch_folder)
+    first = next(blocks)
+    opening = _first_tokens(first, counted)
+    ids = spill((ids for ids in itertools.chain([first], blocks) if keep_ids), scratch_folder)
     for phrases in rounds:
         ids = Joiner(counted, phrases).join(ids)
     if settings.phrases and not settings.vocab:
@@ -161,7 +176,15 @@ def scan_corpus(
         # All of it was finished tokens, so queries must keep their case too.
         tokenization = tokenization._replace(tokenizer="whitespace")
     boundary = min(reading.boundaries) if len(reading.boundaries) == 1 else settings.boundary
-    return ScannedText(counted, ids, tokenization, boundary)
+    return ScannedText(counted, ids, tokenization, boundary, opening)
+
+
+def _first_tokens(ids: np.ndarray, counted: TokenCounts) -> list[str]:
+    ids = ids[: 100 * _SHOWN_TOKENS]
+    is_repeated_break = (ids == BREAK) & (np.append(BREAK, ids[:-1]) == BREAK)
+    ids = ids[~is_repeated_break & (ids != 0)][:_SHOWN_TOKENS]
+    tokens = iter(counted.tokens.entries(ids[ids != BREAK]))
+    return ["|" if token == BREAK else next(tokens) for token in ids]
 
 
 def choose_words(
@@ -174,17 +197,21 @@ def choose_words(
     )
 
 
-def _no_windows(statistics: Statistics, boundary: str, settings: ReadingSettings) -> str:
+def _no_context(statistics: Statistics, boundary: str, settings: ReadingSettings) -> str:
     if settings.group_by:
         unit, fix = "session", "Choose a --group-by column whose values recur"
     elif settings.field:
-        unit, fix = "record", "If each is one event, make sessions of them with --group-by"
+        unit = "record"
+        fix = (
+            "If each is one event, make sessions of them with --group-by; if each is one word of "
+            "a text, pass --boundary paragraph"
+        )
     else:
         unit = "line" if boundary == "auto" else boundary
         fix = (
             "If a line is a list such as 12,7,30, pass --format lists; "
-            "if the text has one word a line, pass --boundary file"
+            "if the text has one word a line, pass --boundary paragraph"
         )
     if statistics.covered < statistics.tokens and not settings.vocab and settings.min_count > 1:
         fix += "; if its words are rare, pass --min-count 1"
-    return f"the corpus has no windows: no {unit} holds two vocabulary words. {fix}"
+    return f"almost no word has a context: hardly a {unit} holds two vocabulary words. {fix}"

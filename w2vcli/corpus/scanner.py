@@ -138,8 +138,11 @@ def _sample_ids(
     chosen = raw_ids[places][raw_ids[places] != BREAK]
     drawn = [raw[:MAX_TOKEN_CHARACTERS] for raw in table.entries(chosen)]
     damaged = damaged_ids(drawn, tokenization)
-    share = len(raw_ids) * len(damaged) // max(1, len(drawn))
-    return Counter({"": len(raw_ids) - share} | dict.fromkeys(damaged[:1], share))
+    share = len(raw_ids) / max(1, len(drawn))
+    sample = Counter({"": round(share * (len(drawn) - len(damaged)))})
+    for raw in damaged:
+        sample[raw] += round(share)
+    return sample
 
 
 @kernel

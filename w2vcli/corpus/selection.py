@@ -1,6 +1,7 @@
 """Choosing the vocabulary from the counted tokens."""
 
 import logging
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,13 @@ from w2vcli.corpus.scanner import TokenCounts
 from w2vcli.errors import W2VError
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, tokenize
+from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, WORD_PIECE, tokenize
 
 log = logging.getLogger(__name__)
+
+_MOST_PIECES = 0.025  # of the tokens
+_LEAST_COVERAGE = 0.05
+_SENTENCE_WORDS = 6  # few names of items have so many
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def choose_vocabulary(
     fixed: list[str] | None = None,
     inherited: Vocabulary | None = None,
 ) -> ChosenVocabulary:
-    """The frequent tokens, or else the `fixed` words in their order; and any `inherited` words."""
+    """The frequent tokens and any `inherited` words, or else the `fixed` words in their order."""
     skipped, counted.counts[0] = int(counted.counts[0]), 0
     tokens, distinct = int(counted.counts.sum()), int(np.count_nonzero(counted.counts))
     if tokens == 0:
@@ -61,12 +66,17 @@ def choose_vocabulary(
             [w for w, n in zip(fixed, counted.counts[ids], strict=True) if not n], settings
         )
     if inherited:
-        ids, vocabulary = _extend(counted, ids, inherited, keep_order=fixed is not None)
+        ids, vocabulary = _extend(counted, ids, inherited, is_fixed=fixed is not None)
     else:
         vocabulary = _vocabulary(counted, ids)
     counts = counted.counts[ids]
     if np.count_nonzero(counts) < 2:
         raise W2VError(_too_few_words(counted, distinct, settings))
+    if counts.sum() < _LEAST_COVERAGE * tokens and fixed is None and not settings.max_vocab:
+        raise W2VError(
+            f"the vocabulary of {len(ids):,} words covers only {counts.sum() / tokens:.1%} of the "
+            f"corpus: {_why_rare(counted, settings) or 'add text, or lower --min-count'}"
+        )
     return ChosenVocabulary(
         vocabulary, ids, counts, Statistics(tokens, distinct, skipped, len(ids), int(counts.sum()))
     )
@@ -79,14 +89,15 @@ def _vocabulary(counted: TokenCounts, ids: np.ndarray) -> Vocabulary:
 
 
 def _extend(
-    counted: TokenCounts, chosen: np.ndarray, old: Vocabulary, keep_order: bool
+    counted: TokenCounts, chosen: np.ndarray, old: Vocabulary, is_fixed: bool
 ) -> tuple[np.ndarray, Vocabulary]:
     old_ids = counted.ids_of(old.words)
     totals = counted.counts.copy()
     totals[old_ids] += old.counts
-    ids = np.concatenate([chosen, old_ids[~np.isin(old_ids, chosen)]])
-    if not keep_order:  # another tool's words have no counts, and stay in their order
-        has_count = totals[ids] > 0
+    ids = chosen
+    if not is_fixed:
+        ids = np.concatenate([chosen, old_ids[~np.isin(old_ids, chosen)]])
+        has_count = totals[ids] > 0  # another tool's words have none, and stay in their order
         ids = np.concatenate([counted.tokens.sort(ids[has_count], totals), ids[~has_count]])
     spelling = dict(zip(old_ids.tolist(), old.words, strict=True))
     entries = zip(ids.tolist(), counted.tokens.entries(ids), strict=True)
@@ -95,13 +106,20 @@ def _extend(
 
 
 def _refuse_damaging_ids(counted: TokenCounts, tokenization: Tokenization) -> None:
-    if counted.id_sample[""] < counted.id_sample.total() / 2:
-        example = next(raw for raw in counted.id_sample if raw)
-        raise W2VError(
-            f"most tokens look like ids, and the default tokenizer would turn {example!r} into "
-            f"{' '.join(tokenize(example, tokenization))!r}: pass --tokenizer whitespace to keep "
-            "them as they are, or --tokenizer words"
-        )
+    sample = counted.id_sample
+    pieces = [raw for raw in sample if re.fullmatch(WORD_PIECE, raw)]
+    if sum(sample[raw] for raw in pieces) > _MOST_PIECES * sample.total():
+        problem, example = "some tokens are pieces of words", pieces[0]
+    elif sample[""] < sample.total() / 2:
+        problem, example = "most tokens look like ids or tagged words", next(filter(None, sample))
+    else:
+        return
+    untag = '. `sed -E "s#/[^ /]+( |$)# #g"` takes tags off' if "/" in example else ""
+    raise W2VError(
+        f"{problem}, and the default tokenizer would turn {example!r} into "
+        f"{' '.join(tokenize(example, tokenization))!r}: pass --tokenizer whitespace to keep "
+        f"them as they are, or --tokenizer words{untag}"
+    )
 
 
 def _check_absent(absent: list[str], settings: ReadingSettings) -> None:
@@ -126,6 +144,8 @@ def _too_few_words(counted: TokenCounts, distinct: int, settings: ReadingSetting
         return "the corpus has only one distinct word"
     if settings.vocab:
         return f"fewer than two of the words in {settings.vocab} occur in the corpus"
+    if cause := _why_rare(counted, settings):
+        return f"no two tokens occur {settings.min_count} times: {cause}"
     workable = int(np.sort(counted.counts)[-2])
     kept = np.count_nonzero(counted.counts >= workable)
     everything = f", and --min-count 1 all {distinct:,}" if workable > 1 else ""
@@ -133,3 +153,17 @@ def _too_few_words(counted: TokenCounts, distinct: int, settings: ReadingSetting
         f"the vocabulary is empty, as no two words occur {settings.min_count} times: "
         f"--min-count {workable} would keep {kept:,} words{everything}"
     )
+
+
+def _why_rare(counted: TokenCounts, settings: ReadingSettings) -> str:
+    """The likely cause, if there is one other than too little text."""
+    examples = counted.tokens.entries(np.flatnonzero(counted.counts)[:100])
+    example = sorted(examples, key=len)[len(examples) // 2]
+    if settings.items and example.count("_") + 1 >= _SENTENCE_WORDS:
+        return (
+            f"each cell is one item, such as {example[:40]!r}. If they are texts, pass "
+            "--tokenizer words --no-items"
+        )
+    if settings.tokenizer == "whitespace" and example.count(",") > 1:
+        return f"{example[:40]!r} is one token. If it is a list, pass --format lists"
+    return ""

@@ -1,7 +1,9 @@
 """Each text of a corpus by itself, in a model's words. `embed` makes a vector of each."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from w2vcli.sources import Source
 from w2vcli.sources.files import Piece, Reading
 from w2vcli.sources.formats import read_blocks
 from w2vcli.store.tokenization import Tokenization
+from w2vcli.text.tokenizer import as_item, stands_for
 
 MAX_UNKNOWN_TOKENS = 2**19  # then they are forgotten, so that memory stays flat
 _MAX_HELD_TOKENS = 2**20
@@ -23,8 +26,11 @@ _MAX_HELD_TOKENS = 2**20
 class TextReader:
     """Reads texts with a model's tokenizer and phrases. One thread may use it at a time."""
 
-    def __init__(self, tokenization: Tokenization, words: Sequence[str]) -> None:
+    def __init__(
+        self, tokenization: Tokenization, words: Sequence[str], holds_items: bool = False
+    ) -> None:
         self._tokenization, self._words = tokenization, words
+        self._named_items = {word for word in words if "_" in word} if holds_items else set()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -43,18 +49,24 @@ class TextReader:
         settings: ReadingSettings,
         progress: Progress | None = None,
         scratch_folder: Path | None = None,
+        keys: list[str] | None = None,
+        keep_unknown: bool = False,
     ) -> Iterator[np.ndarray]:
         """Blocks of indexes into the words, with a BREAK after every text, even an empty one.
 
         A text is a record or a session. In plain text it is a line, unless the settings name
-        another boundary. Unknown words are left out, and a long text spans blocks.
+        another boundary. An unknown word is left out, or kept as DROPPED. A long text spans blocks.
+        `keys` gets the key of each session, or the name of each file that is one text.
         """
-        how = self._tokenization
-        if settings.group_by and how.tokenizer == "words":  # the events are texts, not items
-            how = how._replace(rules=how.rules - {"lists"})
-        settings = replace(settings, **how.as_settings(), tokenizer_is_default=False)
+        tokenization = self._tokenization
+        if (
+            settings.group_by and tokenization.tokenizer == "words"
+        ):  # the events are texts, not items
+            tokenization = tokenization._replace(rules=tokenization.rules - {"lists"})
+        settings = replace(settings, **tokenization.as_settings(), tokenizer_is_default=False)
         reading = Reading(settings, progress or Progress(), scratch_folder, one_line_per_text=True)
-        blocks = read_blocks(sources, reading)
+        reading.keys = keys
+        blocks = self._as_stored(read_blocks(sources, reading))
         held = np.zeros(0, np.int32)  # a text that has not ended, and may end in half a phrase
         for first in blocks:
             if self._is_full():
@@ -67,7 +79,28 @@ class TextReader:
                 for joiner in self._joiners:
                     ids = joiner.join(ids)
                 found = self._rows.take(np.minimum(ids, self._first_unknown))
-                yield found[found != DROPPED]
+                yield found if keep_unknown else found[found != DROPPED]
+
+    def _as_stored(self, blocks: Iterator[Piece]) -> Iterator[Piece]:
+        """A list's tokens are looked up as queries are, and so is a text that names an item."""
+        held = ""  # the start of a line
+        for data, whole in blocks:
+            if whole and self._tokenization.tokenizer == "words":
+                tokens = data.decode().replace("\n", " \n ").split(" ")
+                unknown = set(tokens).difference(self._known, ["", "\n"])
+                stored = {t: stands_for(t, self._tokenization, self._known) or t for t in unknown}
+                data = " ".join([stored.get(token, token) for token in tokens]).encode()
+            elif not whole and self._named_items:
+                *lines, held = (held + data.decode()).split("\n")
+                items = (unicodedata.normalize("NFC", as_item(line)) for line in lines)
+                pairs = zip(items, lines, strict=True)
+                lines = [item if item in self._named_items else line for item, line in pairs]
+                data = "\n".join([*lines, ""]).encode()
+            yield Piece(data, whole)
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self._words)
 
     def _is_full(self) -> bool:
         return self._counted.tokens.size > self._full_size

@@ -44,10 +44,10 @@ MAX_NESTED_ARCHIVES = 4
 LARGE_CHUNK_BYTES = 2**21  # worth handing from one thread to another
 UNPACKED_CHUNKS = 16  # how many of those, of a later file, may wait in memory
 _MAX_UNPACKERS = 8
+_MOST_REPLACED = 0.002  # of a file; in cp1252, German or Spanish would have several times as many
 _ENCODINGS = (
-    "Name its encoding, as in --encoding cp1252 (Western), cp1251 (Cyrillic), gb18030 or big5 "
-    "(Chinese), cp932 (Japanese), cp949 (Korean) or utf-16. If only a few bytes are bad, pass "
-    "--encoding-errors replace. If it is not text, leave it out"
+    "If it is text, name its encoding, as in --encoding cp1252 (Western), cp1251 (Cyrillic), "
+    "gb18030 or big5 (Chinese), cp932 (Japanese), cp949 (Korean) or utf-16"
 )
 _ZIPPED_DOCUMENTS = {  # a member that gives each away
     "xl/workbook.xml": "an Excel workbook: save it as CSV",
@@ -78,6 +78,7 @@ class Reading:
     one_line_per_text: bool = False  # a LF ends every text, even an empty one, and nothing else
     boundaries: set[str] = field(default_factory=set)  # those that its texts were given
     saw_items: bool = False  # whether any of it was finished tokens
+    keys: list[str] | None = None  # to be given each session's key, or each whole file's name
     _files: Counter[tuple[int, str]] = field(default_factory=Counter)
     _examples: dict[tuple[int, str], str] = field(default_factory=dict)
 
@@ -115,7 +116,22 @@ class Document:
     def text(self) -> Iterator[bytes]:
         """The text in pieces of UTF-8, with every line end as LF."""
         encoding, errors = self.settings.encoding, self.settings.encoding_errors
-        return as_utf8(self.stream, self.name, encoding, errors, _ENCODINGS, READ_BYTES)
+        fix = f"{_ENCODINGS}. If only a few bytes are bad, pass --encoding-errors replace"
+        text = as_utf8(self.stream, self.name, encoding, errors, fix, READ_BYTES)
+        return self._counting_replacements(text) if errors == "replace" else text
+
+    def _counting_replacements(self, text: Iterator[bytes]) -> Iterator[bytes]:
+        replaced = size = 0
+        for piece in text:
+            replaced, size = replaced + piece.count("\ufffd".encode()), size + len(piece)
+            yield piece
+        if replaced > 10 + _MOST_REPLACED * size:
+            raise W2VError(
+                f"{self.name} is not {self.settings.encoding} text, as {replaced:,} of its "
+                f"characters would be replaced. {_ENCODINGS}"
+            )
+        if replaced:
+            log.warning("%s: replaced %s bad characters", self.name, f"{replaced:,}")
 
 
 @dataclass(frozen=True)

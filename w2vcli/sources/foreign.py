@@ -20,13 +20,18 @@ _KINDS = {  # how each begins, and the way on
     "a web archive": (r"WARC/\d\.\d\n", "extract its pages' text, as with warcio"),
     "a CoNLL-U treebank": (
         r"(?:#.*\n\s*)*+1(?:-\d)?(?=.*\t_)(?:\t[^\t\n]+){9}\n",
-        "extract its sentences, as with `sed -n 's/^# text = //p'`",
+        'extract its sentences, as with `sed -n "s/^# text = //p"`',
     ),
     "a subtitle file": (
         r"WEBVTT\b|\d+ *\n[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+",
-        "drop its numbers and times, as with `grep -v -e '-->' -e '^[0-9[:space:]]*$'`",
+        'drop its numbers and times, as with `grep -v -e "-->" -e "^[0-9[:space:]]*$"`',
     ),
     "a subtitle script": (r"\[Script Info\]\n", "extract the text of its Dialogue lines"),
+    "e-mail": (
+        r"From \S+ +\w{3} \w{3} +\d+ [\d:]+ .*\n[\w-]+: ",
+        "extract the messages' bodies, as with Python's mailbox and email modules",
+    ),
+    "a list of edges": (r"(?!)", "write random walks over the graph, one on each line"),
     "a FASTA or FASTQ file": (
         r"(?:;.*\n)*+>.*\n(?=.*[A-Za-z])(?:[A-Z*-]{20,}|[ACGTUNacgtun-]{20,}) *(?:\n|\Z)"
         r"|@.*\n[ACGTUN]{20,}\n\+",
@@ -36,6 +41,8 @@ _KINDS = {  # how each begins, and the way on
 _SUFFIXES = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "an HTML page"),
     ".xml": "XML",
+    **dict.fromkeys((".mbox", ".eml"), "e-mail"),
+    **dict.fromkeys((".edgelist", ".edges"), "a list of edges"),
     ".conllu": "a CoNLL-U treebank",
 }
 
@@ -45,6 +52,5 @@ def refuse_markup(name: str, suffix: str, opening: str) -> None:
     kinds = (kind for kind, (pattern, _) in _KINDS.items() if re.match(pattern, opening))
     if opening and (kind := next(kinds, _SUFFIXES.get(suffix))):
         raise W2VError(
-            f"{name} is {kind}, whose markup would become words: {_KINDS[kind][1]}. "
-            "--format text reads it as it is"
+            f"{name} is {kind}, not plain text: {_KINDS[kind][1]}. --format text reads it as it is"
         )

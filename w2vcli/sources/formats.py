@@ -61,19 +61,23 @@ def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
         pieces = records.read(sentences.read(reading), reading)
         yield from _segmented(pieces, sentences.name, reading)
     elif reading.settings.group_by:  # all files at once, as a session may go on in another
-        yield from sources[0].wanted(events.read(_records(sources, reading), reading))
+        yield from sources[0].wanted(events.read(_events(sources, reading), reading))
     else:
         for source, document in all_documents(sources, reading):
             if (file_format := format_of(document)) == "text":
                 pieces = plain.read(document, reading)
             else:
-                pieces = records.read(_RECORD_READERS[file_format](document, reading), reading)
+                pieces = records.read(_records(document, file_format, reading), reading)
             yield from source.wanted(_segmented(pieces, document.name, reading))
 
 
-def _records(sources: list[Source], reading: Reading) -> Iterator[Columns]:
+def _records(document: Document, file_format: str, reading: Reading) -> Iterator[Columns]:
+    return records.with_lists(_RECORD_READERS[file_format](document, reading), reading.settings)
+
+
+def _events(sources: list[Source], reading: Reading) -> Iterator[Columns]:
     for _, document in all_documents(sources, reading):
-        yield from _RECORD_READERS[format_of(document)](document, reading)
+        yield from _records(document, format_of(document), reading)
 
 
 def _segmented(pieces: Iterator[Piece], name: str, reading: Reading) -> Iterator[Piece]:

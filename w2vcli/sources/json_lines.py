@@ -14,27 +14,30 @@ from w2vcli.system.reading import plain_suffix
 from w2vcli.system.text import MAX_LINE_BYTES, whole_lines
 
 _NOT_A_RECORD = "JSON Lines needs one JSON object on each line"
-_DROP_IT = ". Mend the record, or drop those like it, as with `jq -c 'select(.FIELD)'`"
+_DROP_IT = '. Mend the record, or drop those like it, as with `jq -c "select(.FIELD)"`'
 _READ_AS_TEXT = ". --format text reads the file as plain text"
 _LIST_OF_RECORDS = re.compile(r'\s*\[(\s*[{\[]|\s*\n\s*")')
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _BETWEEN_RECORDS = re.compile(r"\s*([\[,\]]?)\s*")
+
+type Records = list[tuple[int, Any]]  # each with its line, or its place in a list
 
 
 def read(document: Document, reading: Reading) -> Iterator[Columns]:
     may_be_bare, is_list = reading.settings.field is None, is_one_list(document)
 
-    def values(records: list[tuple[int, Any]], field: str) -> Iterator[Value]:
+    def values(records: Records, field: str, is_compared: bool) -> Iterator[Value]:
         for number, record in records:
             try:
-                yield _value(record, field, may_be_bare)
+                yield _value(record, field, may_be_bare, is_compared)
             except ValueError as error:
                 place = f"{'record' if is_list else 'line'} {number:,}"
                 way_on = _DROP_IT if number > 1 else _READ_AS_TEXT if may_be_bare else ""
                 raise W2VError(f"{document.name}, {place}: {error}{way_on}") from None
 
-    fields = reading.settings.fields
+    fields, keys = reading.settings.fields, 2 if reading.settings.group_by else 1
     for records in _from_list(document) if is_list else _from_lines(document):
-        yield [list(values(records, field)) for field in fields]
+        yield [list(values(records, field, n >= keys)) for n, field in enumerate(fields)]
 
 
 def is_one_list(document: Document) -> bool:
@@ -45,33 +48,47 @@ def is_one_list(document: Document) -> bool:
     return is_dumped or bool(_LIST_OF_RECORDS.match(opening))
 
 
-def _from_lines(document: Document) -> Iterator[list[tuple[int, Any]]]:
+def _from_lines(document: Document) -> Iterator[Records]:
+    """orjson is quick, but refuses NaN and half characters, and makes floats of very long ids."""
     number = 0
     for lines in whole_lines(document.text(), document.name):
         records = []
+        has_long_ids = _has_long_number(lines)
+        loads = json.loads if has_long_ids else orjson.loads
         for line in io.BytesIO(lines):  # three times as fast as `split`
             number += 1
             try:
-                records.append((number, orjson.loads(line)))
-            except orjson.JSONDecodeError:  # Python writes NaN and half characters
+                records.append((number, loads(line)))
+            except ValueError, RecursionError:
                 if text := line.decode().strip():
-                    records.append((number, _parse_leniently(text, number, document.name)))
+                    records.append((number, _parse_leniently(text, number, document)))
         yield records
 
 
-def _parse_leniently(line: str, number: int, name: str) -> Any:
+def _has_long_number(text: bytes) -> bool:
+    """Whether it may have 19 digits in a row. Every fourth byte is enough to rule that out."""
+    digits = text[::4].translate(_DIGITS_AS_ZEROS)
+    return b"0000" in digits and b"0" * 19 in text.translate(_DIGITS_AS_ZEROS)
+
+
+def _parse_leniently(line: str, number: int, document: Document) -> Any:
     try:
         return json.loads(line, strict=False)
     except (ValueError, RecursionError) as error:
         problem = f"{_NOT_A_RECORD} ({_cause(error)})"
-        if line in ("{", "["):
-            problem += ": `jq -c .` or `jq -c '.data[]'` gives one record a line"
-        elif plain_suffix(name) not in (".jsonl", ".ndjson") or number == 1:
-            problem += ": if this is plain text, pass --format text"
-        raise W2VError(f"{name}, line {number:,}: {problem}") from None
+    if line == "{" and (inner := re.search(r'"(\w+)"\s*:\s*\[\s*\{', document.opening)):
+        problem = (
+            f"this is one JSON object, with its records in {inner[1]!r}: "
+            f'`jq -c ".. | .{inner[1]}? | arrays[]"` gives one a line'
+        )
+    elif line in ("{", "["):
+        problem += ": `jq -c .` gives one record a line"
+    elif plain_suffix(document.name) not in (".jsonl", ".ndjson") or number == 1:
+        problem += ": if this is plain text, pass --format text"
+    raise W2VError(f"{document.name}, line {number:,}: {problem}")
 
 
-def _from_list(document: Document) -> Iterator[list[tuple[int, Any]]]:
+def _from_list(document: Document) -> Iterator[Records]:
     """A record at a time, so that the list is never whole in memory."""
     decode = json.JSONDecoder(strict=False).raw_decode
     pieces, text, number, cause = document.text(), "", 1, "it is cut short"
@@ -109,7 +126,7 @@ def _cause(error: Exception) -> str:
     )
 
 
-def _value(record: Any, field: str, may_be_bare: bool) -> Value:
+def _value(record: Any, field: str, may_be_bare: bool, is_compared: bool) -> Value:
     if type(record) is dict:
         value = record[field] if field in record else _nested(record, field)
     elif may_be_bare and type(record) in (str, list):
@@ -120,18 +137,25 @@ def _value(record: Any, field: str, may_be_bare: bool) -> Value:
         return value
     if value is None or value != value:  # pandas writes a missing text as null or NaN
         return ""
-    if type(value) in (int, float):
-        return str(value)
+    if type(value) in (int, float, bool):
+        return _as_text(value, is_compared)
     if type(value) is list:
         kinds = set(map(type, value))
         if kinds <= {str}:
             return value
-        if kinds <= {str, int, type(None)}:
-            return [str(token) for token in value if token is not None]
+        if kinds <= {str, int, float, type(None)}:
+            return [_as_text(token) for token in value if token is not None and token == token]
     if type(value) is list and any(type(inner) is dict for inner in value):
-        raise ValueError(f"{field!r} is a list of records: `jq -c '.{field}[]'` gives one a line")
+        raise ValueError(f'{field!r} is a list of records: `jq -c ".{field}[]"` gives one a line')
     inside = f"; choose one of {_paths(value, field + '.')}" if type(value) is dict else ""
     raise ValueError(f"the field {field!r} holds neither text nor a list of tokens{inside}")
+
+
+def _as_text(value: object, is_compared: bool = False) -> str:
+    """A whole float is an id. With a last 0, one such as 1.234 is not like a thousand."""
+    if type(value) is not float:
+        return str(value)
+    return str(value).removesuffix(".0") + "0" * (is_compared and str(value)[-4:-3] == ".")
 
 
 def _nested(record: dict[str, Any], field: str) -> Any:

@@ -23,6 +23,8 @@ def read(document: Document, reading: Reading) -> Iterator[Piece]:
     elif boundary == "paragraph":
         reading.note("hard-wrapped prose, so read with --boundary paragraph", document.name)
     reading.boundaries.add(boundary)
+    if reading.keys is not None and boundary == "file":
+        reading.keys.append(document.name)
 
     tokenization, text = Tokenization.of(reading.settings), document.text()
     if drops_tags(tokenization) or (is_wikiextractor(document) and "html" in tokenization.rules):

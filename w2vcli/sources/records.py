@@ -1,7 +1,10 @@
 """Records as text. A record is a row, a JSON object or a Python value: a text, or tokens."""
 
+import ast
 import itertools
+import json
 import os
+import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -15,9 +18,19 @@ from w2vcli.sources.files import Columns, Piece, Reading, Source, Value
 from w2vcli.sources.plain import with_boundaries
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.text import normalized
+from w2vcli.tables.layout import SAMPLED_LINES, find_separator
 from w2vcli.text import rules
 from w2vcli.text.tokenizer import as_item, drops_tags
 
+# How R, pandas, databases and spreadsheets write no value. It is no item, key or time.
+MISSING = frozenset(("NA", "<NA>", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_WRITTEN_LIST = re.compile(
+    rf"(?s)\s*(?:\[(.*)\]|\((?=['\"\d)])(.*)\)|\{{(?!\s*(?:{_QUOTED})\s*:)(.*)\}})\s*"
+)
+_ITEM = re.compile(
+    rf"""\s*+(?:({_QUOTED})(?=\s*(?:,|\Z)|\s+['"])|([^,]+))"""
+)  # NumPy has no commas
 _RECORDS_AT_ONCE = 2**9  # so that their text stays in the cache
 _BATCH_CHARACTERS = 2**16
 _FORM = "sentences must be an iterable of strings or of token lists"
@@ -37,7 +50,10 @@ def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
             while some := list(itertools.islice(group, _RECORDS_AT_ONCE)):
                 lines: list[Any] = some if issubclass(kind, str) else list(map(join, some))
                 if type(lines[0]) is ItemLine:
-                    yield Piece(cleaned("\n".join([*lines, ""])), whole=True)
+                    text = "\n".join([*lines, ""])
+                    if reading.settings.items and not MISSING.isdisjoint(text.split()):
+                        text = re.sub(r"\S+", lambda item: item[0] * (item[0] not in MISSING), text)
+                    yield Piece(cleaned(text), whole=True)
                 else:
                     yield _texts(lines, reading)
 
@@ -70,6 +86,55 @@ def _texts(texts: list[str], reading: Reading) -> Piece:
     return Piece(
         rules.without_tags(data) if drops_tags(Tokenization.of(reading.settings)) else data
     )
+
+
+def with_lists(batches: Iterable[Columns], settings: ReadingSettings) -> Iterator[Columns]:
+    """The first column's texts as lists, if that is what its first ones show them to be."""
+    has_lists, separator = None, None
+    for cells, *others in batches:
+        if has_lists is None:
+            texts = (cell for cell in cells if isinstance(cell, str) and cell.strip())
+            if sample := list(itertools.islice(texts, SAMPLED_LINES)):
+                has_lists = are_written_lists(sample)
+                if not has_lists and settings.format == "lists":
+                    has_lists, separator = True, list_separator(sample)
+        yield [[as_list(cell, separator) for cell in cells] if has_lists else cells, *others]
+
+
+def list_separator(lines: Sequence[str]) -> str:
+    """Rows may have any length, and most may have one item. Spaces, if nothing else parts them."""
+    return find_separator(lines, least_share=0.05) or " "
+
+
+def are_written_lists(cells: Sequence[str]) -> bool:
+    """As Python, JSON, NumPy, DuckDB and Postgres write them: `['a', 'b']`, `[a, b]` or `{a,b}`."""
+    filled = [cell for cell in cells if cell.strip() and cell not in MISSING]
+    return bool(filled) and all(map(_WRITTEN_LIST.fullmatch, filled))
+
+
+def as_list(cell: Value, separator: str | None = None) -> Value:
+    """The tokens of a written list. Any other text is split at the separator, if there is one."""
+    if not isinstance(cell, str):
+        return cell
+    if not (written := _WRITTEN_LIST.fullmatch(cell)):
+        return [] if cell in MISSING else cell.split(separator) if separator else cell
+    inside = re.sub(r"\bnp\.\w+\((.*?)\)(?=,|\Z)", r"\1", written[written.lastindex or 0])
+    if re.fullmatch(r"(?:[-\d.\s]|nan)*", inside):
+        inside = ",".join(inside.split())
+    return [
+        _unquoted(quoted) if quoted else re.sub(r"^(-?\d+)\.0?$", r"\1", bare.strip())
+        for quoted, bare in _ITEM.findall(inside)
+        if bare.strip() not in MISSING
+    ]
+
+
+def _unquoted(token: str) -> str:
+    if "\\" not in token:
+        return token[1:-1]
+    try:
+        return str(json.loads(token) if token[0] == '"' else ast.literal_eval(token))
+    except ValueError, SyntaxError:
+        return token[1:-1]
 
 
 class Sentences(Source):

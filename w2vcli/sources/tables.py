@@ -1,20 +1,21 @@
 """A corpus in a table, delimited or Parquet: one of its columns, or a list of items in each row."""
 
-import ast
 import contextlib
 import itertools
-import json
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
 from w2vcli.sources.files import Columns, Document, Reading, Value
+from w2vcli.sources.records import are_written_lists, as_list, list_separator
 from w2vcli.system.reading import chunks_of, plain_suffix
 from w2vcli.system.text import split_text, whole_lines
 from w2vcli.tables.database import FILE, Database, database_errors
-from w2vcli.tables.delimited import DelimitedFile
+from w2vcli.tables.delimited import DelimitedFile, Empty
 from w2vcli.tables.layout import (
     NO_SEPARATOR,
     SAMPLED_LINES,
@@ -32,9 +33,7 @@ _FLAGS = ("--field", "--group-by", "--order-by")
 _LISTED = 30  # columns, in a message
 _NAME = r'(?:"[^"\n]*"|\w[\w .:()-]{0,60}+)'
 _LINE_OF_NAMES = re.compile(rf"{_NAME}?([,;|\t]){_NAME}(?:\1{_NAME})*+\n")
-_TOKEN = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d++"""
-_TOKENS = re.compile(_TOKEN)
-_WRITTEN_LIST = re.compile(rf"\s*\[\s*+(?:(?:{_TOKEN}),?\s*+)*+\]\s*")  # NumPy writes no commas
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PARQUET = f"read_parquet({FILE}, hive_partitioning = false)"
 
 
@@ -61,20 +60,32 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
     name = layout.names[places[0]]
     column = repr(name) if name else f"{places[0] + 1} (it has no header)"
     reading.note(f"a table, of which the column {column} is read", file.name)
+    if layout.header and settings.header is None and all(map(_is_place, settings.fields)):
+        guess = f"line {layout.header.line} is taken for the header (--header), not a record"
+        reading.note(f"{guess} (--no-header)", file.name, logging.WARNING)
 
+    has_word_rows = not any(" " in cell for cell in layout.column(places[0]))
+    if settings.boundary == "paragraph" and has_word_rows and not settings.group_by:
+        yield from _paragraphs(file.cells(reading.database, layout, places, "lines"))
+        return
     # pandas and R count a row of empty cells, and a user's labels come from them.
-    keep_empty = reading.one_line_per_text and not settings.group_by
-    selected = [f"coalesce(c{place}, '')" for place in places]
-    batches = file.select(reading.database, layout, selected, keep_empty)
+    kept: Empty = "rows" if reading.one_line_per_text and not settings.group_by else "none"
     empty = 0
-    for columns in _with_lists(map(_transposed, batches), settings):
+    for columns in map(_transposed, file.cells(reading.database, layout, places, kept)):
         empty += columns[0].count("")
         yield columns
     if empty and not settings.group_by:  # which has its own count
         reading.note(f"rows with nothing in the column {column}: {empty:,}", file.name)
 
 
-def _transposed(rows: list[tuple[Value, ...]]) -> Columns:
+def _paragraphs(batches: Iterator[list[tuple[str, ...]]]) -> Iterator[Columns]:
+    """A tagged corpus has a word in each row, and an empty row after each sentence."""
+    words = (row[0].strip() for rows in batches for row in rows)
+    texts = (" ".join(group) for is_text, group in itertools.groupby(words, bool) if is_text)
+    return ([batch] for batch in itertools.batched(texts, 2**9, strict=False))
+
+
+def _transposed(rows: Sequence[tuple[Value, ...]]) -> Columns:
     return [[row[n] for row in rows] for n in range(len(rows[0]))]
 
 
@@ -85,7 +96,11 @@ def _find_layout(file: DelimitedFile, settings: ReadingSettings) -> Layout | Non
         return Layout(split_rows(file.sample, separator), separator)
 
     def has_names(row: Row) -> bool:
-        return bool(wanted) and wanted <= set(map(comparable, row.cells))
+        return (
+            bool(wanted)
+            and settings.header is not False
+            and wanted <= set(map(comparable, row.cells))
+        )
 
     def merit(named: Layout) -> tuple[bool, int]:
         return not named.records or named.share_of_width(len(named.names)) >= 0.5, len(named.names)
@@ -113,8 +128,11 @@ def _find_layout(file: DelimitedFile, settings: ReadingSettings) -> Layout | Non
             "--format text for plain text"
         )
     plain = plain if is_even else parted_by(NO_SEPARATOR)
-    evident = plain.with_evident_header()
-    return evident if evident.header else plain.with_likely_header()
+    if settings.header is False:
+        return plain
+    if (evident := plain.with_evident_header()).header:
+        return evident
+    return plain.under(plain.rows[0]) if settings.header else plain.with_likely_header()
 
 
 def _is_place(field: str) -> bool:
@@ -168,56 +186,15 @@ def read_lists(document: Document, reading: Reading) -> Iterator[Columns]:
         return
     sample = document.opening.split("\n")[:SAMPLED_LINES]
     blocks = map(split_text, whole_lines(document.text(), document.name))
-    if _are_written_lists(sample[: max(1, len(sample) - 1)]):  # the last may be cut short
-        yield from ([[_as_list(line, ",") for line in lines if line.strip()]] for lines in blocks)
+    if are_written_lists(sample[: max(1, len(sample) - 1)]):  # the last may be cut short
+        yield from ([[as_list(line, ",") for line in lines if line.strip()]] for lines in blocks)
         return
-    separator, declares = _list_separator(sample), bool(declared_separator(sample))
+    separator = list_separator(sample)
     reading.note(f"lists of items, parted by {separator!r}", document.name)
-    for number, lines in enumerate(blocks):
-        rows = split_lines(lines[1:] if declares and number == 0 else lines, separator)
-        counts_empty = reading.one_line_per_text
-        yield [[row for _, row in rows if "".join(row).strip() or (counts_empty and len(row) > 1)]]
-
-
-def _list_separator(lines: Sequence[str]) -> str:
-    """Rows may have any length, and most may have one item. Spaces, if nothing else parts them."""
-    return find_separator(lines, least_share=0.05) or " "
-
-
-def _with_lists(batches: Iterator[Columns], settings: ReadingSettings) -> Iterator[Columns]:
-    """The first column's cells as lists, if that is what its first rows show them to be."""
-    if not (first := next(batches, None)):
-        return
-    sample, separator = [cell for cell in first[0][:SAMPLED_LINES] if isinstance(cell, str)], None
-    has_lists = _are_written_lists(sample)
-    if sample and not has_lists and settings.format == "lists":
-        has_lists, separator = True, _list_separator(sample)
-    for cells, *others in itertools.chain([first], batches):
-        yield [[_as_list(cell, separator) for cell in cells] if has_lists else cells, *others]
-
-
-def _are_written_lists(cells: list[str]) -> bool:
-    """As pandas saves a column of lists: `['a', 'b']`."""
-    filled = list(filter(str.strip, cells))
-    return bool(filled) and all(map(_WRITTEN_LIST.fullmatch, filled))
-
-
-def _as_list(cell: Value, separator: str | None = None) -> Value:
-    """The tokens of a written list. Any other cell is split at the separator, if there is one."""
-    if not isinstance(cell, str):
-        return cell
-    if _WRITTEN_LIST.fullmatch(cell):
-        return list(map(_unquoted, _TOKENS.findall(cell)))
-    return cell.split(separator) if separator else cell
-
-
-def _unquoted(token: str) -> str:
-    if "\\" not in token:
-        return token[1:-1] if token[0] in "'\"" else token
-    try:
-        return str(json.loads(token) if token[0] == '"' else ast.literal_eval(token))
-    except ValueError, SyntaxError:
-        return token[1:-1]
+    skipped = bool(declared_separator(sample)) + bool(reading.settings.header)
+    lines = itertools.chain([next(blocks, [])[skipped:]], blocks)
+    for rows in (split_lines(some, separator) for some in lines):
+        yield [[row for _, row in rows if reading.one_line_per_text or "".join(row).strip()]]
 
 
 class _Column(NamedTuple):
@@ -228,6 +205,7 @@ class _Column(NamedTuple):
 
 def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
     settings, database, name = reading.settings, reading.database, document.name
+    keys = 2 if settings.group_by else 1  # the columns after these are compared
     copy = database.copy_of(chunks_of(document.stream), "parquet")
     with (
         database_errors(f"read {name} as Parquet"),
@@ -239,10 +217,12 @@ def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
         if settings.format == "lists" and not settings.field:
             selected = [_cells_as_list(columns, name)]
         else:
+            columns += list(_partitions(name, database, columns))
             names = [column.name for column in columns]
             chosen = [columns[at] for at in _find_columns(name, names, [], settings)]
             reading.note(f"a table, of which the column {chosen[0].name!r} is read", name)
-            selected = [_as_value(column, name) for column in chosen]
+            selected = [_as_value(column, name) for column in chosen[:keys]]
+            selected += [_as_number(column, name) for column in chosen[keys:]]
         for rows in database.batches(f"SELECT {', '.join(selected)} FROM {_PARQUET}"):
             yield _transposed(rows)
 
@@ -262,6 +242,15 @@ def _parquet_columns(database: Database, struct: _Column | None = None) -> Itera
             yield column
 
 
+def _partitions(name: str, database: Database, columns: list[_Column]) -> Iterator[_Column]:
+    """Spark and pandas leave a column out of the files, and name folders by it: `year=2024/`."""
+    found = dict(re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", name))
+    for number, (key, value) in enumerate(found.items()):
+        if all(key != column.name for column in columns):
+            database.set(f"partition{number}", "" if value == _NO_PARTITION else unquote(value))
+            yield _Column(key, "VARCHAR", f"getvariable('partition{number}')")
+
+
 def _as_value(column: _Column, table: str) -> str:
     """SQL for the column as a text, or as a list of texts, and never NULL."""
     kind = column.type.removesuffix("[]")
@@ -270,10 +259,26 @@ def _as_value(column: _Column, table: str) -> str:
             f"the column {column.name!r} of {table} holds neither text nor a list of tokens"
         )
     if kind != column.type:
-        return f"[coalesce(token, '') FOR token IN coalesce({column.sql}::VARCHAR[], [])]"
-    if kind in ("FLOAT", "DOUBLE"):  # to pandas, ids with a gap are floats, and the gap is NaN
-        return rf"coalesce(regexp_replace({column.sql}::VARCHAR, '\.0$|^-?nan$', ''), '')"
-    return f"coalesce({f'decode({column.sql})' if kind == 'BLOB' else column.sql}::VARCHAR, '')"
+        return f"coalesce([{_as_text('token', kind)} FOR token IN {column.sql}], [])"
+    return _as_text(column.sql, kind)
+
+
+def _as_text(value: str, kind: str) -> str:
+    if kind.startswith(("FLOAT", "DOUBLE", "DECIMAL")):  # pandas makes floats of ids with a gap
+        value = rf"regexp_replace({value}::VARCHAR, '\.0+$|(\.\d*[1-9])0+$|^-?nan$', '\1')"
+    elif kind == "BLOB":
+        value = f"decode({value})"
+    elif kind == "JSON":
+        refusal = "error('the column holds JSON objects: save its text as a column of its own')"
+        value = f"if(json_type({value}) = 'OBJECT', {refusal}, {value} ->> '$')"
+    return f"coalesce({value}::VARCHAR, '')"
+
+
+def _as_number(column: _Column, table: str) -> str:
+    """SQL for a column to compare. With a last 0, a float such as 1.234 is not like a thousand."""
+    if column.type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
+        return rf"regexp_replace({_as_value(column, table)}, '(\.\d\d\d)$', '\10')"
+    return _as_value(column, table)
 
 
 def _cells_as_list(columns: list[_Column], table: str) -> str:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.errors import W2VError
+from w2vcli.system.machine import free_memory
 from w2vcli.system.writing import scratch_folder, scratch_name, write_errors
 
-MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works on the disk
+_MEMORY = 2**28, 2**30  # for each thread, and at most; beyond it, DuckDB works on the disk
 FILE = "getvariable('file')"  # in SQL, the file that is being read
-_MAX_THREADS = 4  # each needs its own share of that memory
 _ROWS_AT_ONCE = 2**11
 
 
@@ -26,7 +26,7 @@ class Database(contextlib.ExitStack):
 
     def __init__(self, near: Path | None = None, threads: int = 1) -> None:
         super().__init__()
-        self._near, self._threads = near, min(threads, _MAX_THREADS)
+        self._near, self._threads = near, threads
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(query).fetchall()
@@ -64,13 +64,14 @@ class Database(contextlib.ExitStack):
     def _connection(self) -> Any:
         import duckdb
 
+        memory = min(max(free_memory() // 3, _MEMORY[0]), _MEMORY[1])
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "enable_external_file_cache": False,
-            "memory_limit": MEMORY_LIMIT,
+            "memory_limit": f"{memory}B",
             "temp_directory": str(self._folder),
-            "threads": self._threads,
+            "threads": min(self._threads, memory // _MEMORY[0]),
         }
         connection = self.enter_context(duckdb.connect(config=config))
         connection.execute("SET enable_progress_bar = false")
@@ -85,6 +86,10 @@ def database_errors(task: str) -> Iterator[None]:
         yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
+    except MemoryError, duckdb.OutOfMemoryException:
+        raise W2VError(
+            f"there is too little memory to {task}: free some, as about 1 GB is enough for any size"
+        ) from None
     except duckdb.Error as error:
         cause = re.sub(r"^[\w ]*Error: ", "", str(error).splitlines()[0])
         raise W2VError(f"cannot {task}: {cause}") from None

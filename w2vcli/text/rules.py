@@ -14,6 +14,12 @@ _ELIDED = (
 )
 _AFTER_ELIDED = "|".join(rf"(?<=\b{word}')" for word in _ELIDED)
 
+# What is no part of the text, whatever the tokenizer: a terminal's codes, and fastText's labels.
+REMOVED = {
+    "colours": (r"\x1b\[[\d;?]*[A-Za-z]",),
+    "labels": (r"__label__(?<!\S__label__)\S*",),
+}
+
 # What becomes a space.
 DROPPED = {
     "links": (

@@ -49,6 +49,8 @@ def drops_tags(tokenization: Tokenization) -> bool:
 
 def tokenize_lines(text: str, tokenization: Tokenization) -> str:
     """The tokens of each line, with spaces between them, and SKIPPED for each over-long one."""
+    for pattern in _chosen(rules.REMOVED, tokenization.rules):
+        text = re.sub(pattern, "", text)
     if tokenization.token_pattern:
         return _cut_by_pattern(folded(text, tokenization), tokenization)
     if tokenization.tokenizer == "words":
@@ -166,11 +168,12 @@ def _skip_over_long(codes: np.ndarray, is_space: np.ndarray) -> None:
 
 
 _ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
+WORD_PIECE = r".+@@|(\u2581|##)\w+"  # as BPE, SentencePiece and WordPiece mark them
 
 
 def damaged_ids(raw_tokens: list[str], tokenization: Tokenization) -> list[str]:
-    """The raw tokens that look like ids (aB3x, SKU:12/a), and that the tokenizer would alter."""
-    ids = list(filter(re.compile(_ID).search, raw_tokens))
+    """The raw tokens that look like ids (aB3x, SKU:12/a) or pieces, and would be altered."""
+    ids = [raw for raw in raw_tokens if re.search(_ID, raw) or re.fullmatch(WORD_PIECE, raw)]
     lines = tokenize_lines("\n".join(ids), tokenization).split("\n") if ids else []
     return [
         raw_token

@@ -23,7 +23,7 @@ _SAMPLED_ROWS = 100
 def encoded(words: list[str], matrix: np.ndarray) -> Iterator[bytes]:
     yield ",".join(_header(matrix.shape[1])).encode() + b"\n"
     for part in row_slices(matrix):
-        pairs = zip(map(_cell, words[part]), format_rows(matrix[part], b","), strict=True)
+        pairs = zip(map(quoted_cell, words[part]), format_rows(matrix[part], b","), strict=True)
         yield b"".join([b"%s,%s\n" % pair for pair in pairs])
 
 
@@ -31,7 +31,7 @@ def _header(dim: int) -> list[str]:
     return ["word", *(f"x{n + 1}" for n in range(dim))]
 
 
-def _cell(word: str) -> bytes:
+def quoted_cell(word: str) -> bytes:
     """Always quoted, as some spreadsheets split at semicolons."""
     inert = "'" + word if _FORMULA.match(word) else word
     return b'"%s"' % inert.replace('"', '""').encode()
@@ -89,6 +89,12 @@ def _find_columns(layout: Layout, path: Path) -> tuple[int, list[int]]:
     """That of the words, and those of the vectors."""
     filled = [n for n in range(len(layout.names)) if any(layout.column(n))]
     labels = [n for n in filled if _is_label(layout, n, n == filled[0])]
+    counts = [name for name in layout.names if re.search("count|freq", name, re.IGNORECASE)]
+    if counts and not any(map(layout.has_fractions, filled)):
+        raise W2VError(
+            f"{path} is a vocabulary, with counts such as {counts[0]!r} and no vectors: "
+            "name the file that holds the vectors"
+        )
     if len(labels) == len(filled):  # the vectors are whole numbers
         labels = filled[:1]
     values = [n for n in filled if n not in labels]
