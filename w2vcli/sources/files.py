@@ -17,6 +17,7 @@ from typing import IO, NamedTuple
 from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
+from w2vcli.system.portable import is_hidden
 from w2vcli.system.reading import (
     COMPRESSED_SUFFIXES,
     STANDARD_STREAM,
@@ -24,7 +25,6 @@ from w2vcli.system.reading import (
     archive_errors,
     chunks_of,
     decompressed,
-    is_hidden,
     open_zip,
     opened,
     stream_of,

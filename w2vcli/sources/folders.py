@@ -1,5 +1,6 @@
 """Finding the files of a corpus. Nothing in a folder is left out without a word."""
 
+import glob
 import logging
 import os
 import re
@@ -10,6 +11,7 @@ from w2vcli.errors import W2VError
 from w2vcli.sources.files import Source
 from w2vcli.store.names import WORD_LIST_SUFFIXES, is_model, is_ours, word_list_beside
 from w2vcli.store.tokenization import tokenization_path
+from w2vcli.system.portable import is_hidden
 from w2vcli.system.reading import (
     COMPRESSED_SUFFIXES,
     STANDARD_STREAM,
@@ -34,9 +36,7 @@ _BARE_VECTOR = re.compile(rb"%s(?:\t%s)*+\n" % (_FLOAT, _FLOAT))
 def find_sources(corpus: Iterable[Path], ignored: Iterable[Path | None] = ()) -> list[Source]:
     """The files named, and those in the folders named, less the `ignored` ones there."""
     found: list[Path] = []
-    for path in corpus:
-        if path != STANDARD_STREAM and not os.path.lexists(path):
-            raise W2VError(f"the corpus {path} does not exist")
+    for path in [match for name in corpus for match in _matches(name)]:
         if path == STANDARD_STREAM or not path.is_dir():
             found.append(path)
             continue
@@ -51,6 +51,16 @@ def find_sources(corpus: Iterable[Path], ignored: Iterable[Path | None] = ()) ->
             raise W2VError(f"the folder {path} holds no text files")
         found += inside
     return [Source(path) for path in found]
+
+
+def _matches(path: Path) -> list[Path]:
+    """The path, or else what its wildcards match, as Windows's shells leave those to us."""
+    if path == STANDARD_STREAM or os.path.lexists(path):
+        return [path]
+    matches = map(Path, sorted(glob.glob(str(path).replace("[", "[[]"))))
+    if not (visible := [match for match in matches if not is_hidden(match.name)]):
+        raise W2VError(f"the corpus {path} does not exist")
+    return visible
 
 
 class _Walk:
@@ -75,7 +85,7 @@ class _Walk:
                 yield path
 
     def _reason_to_skip(self, entry: os.DirEntry[str], path: Path, real: str) -> str | None:
-        if entry.name.startswith("."):
+        if is_hidden(entry.name, entry):
             return "hidden"
         if real in self._ignored:
             return "named by another option"
