@@ -69,10 +69,8 @@ class Bench:
 
     def fast(self, rate):
         """Train on the line. Returns the loss and the number of predictions."""
-        results = np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64)
-        work = Round(
-            KEY, np.array([0]), np.array([rate], np.float32), np.array([SHARE_LEFT]), *results
-        )
+        results = np.zeros(1), np.zeros(1, np.int64)
+        work = Round(KEY, 0, np.array([0]), np.float32([rate]), np.array([SHARE_LEFT]), *results)
         self.engine.run(work)
         self.engine.flush()
         return work.losses[0], work.predictions[0]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from w2vcli.engine.merging import Copy, CurvatureMeter, merge_sums, rows_due
+from w2vcli.engine.merging import HOTTEST, Merger
 from w2vcli.engine.targets import TargetPlan
 from w2vcli.word2vec.loss import log_sigmoid
 from w2vcli.word2vec.train import make_loss, train
@@ -14,12 +14,18 @@ DIM = 32
 SCALES = np.append([8, 4], np.ones(DIM - 2))  # two stiff directions, as word vectors have
 
 
-def measured(vectors, tiles, copies, averaged=1):
-    update_mass = dict.fromkeys(("input", "output"), np.ones(len(vectors)))
-    meter = CurvatureMeter(update_mass, DIM, averaged, tiles)
-    for _ in range(5):
-        meter.measure(dict.fromkeys(update_mass, vectors), copies)
-    return meter.curvature["output"]
+def merger_of(inputs, tiles=1, copies=2, averaged=1):
+    """Its output rows are all zero, and it holds one copy of them."""
+    merged = {"input": inputs, "output": np.zeros_like(inputs), "positions": np.zeros((3, DIM))}
+    own = {name: array[None].copy() for name, array in merged.items()}
+    mass = dict.fromkeys(("input", "output"), np.ones(len(inputs), np.float32))
+    merger = Merger(merged, own, mass, averaged, copies, tiles)
+    merger.measure_curvature()
+    return merger
+
+
+def measured(vectors, **settings):
+    return merger_of(vectors, **settings).matrices["output"].curvature
 
 
 @pytest.fixture
@@ -42,18 +48,20 @@ def test_on_a_quadratic_loss_copies_end_nearer_one_process_than_their_sum_or_mea
     curvatures, axes = np.linalg.eigh(vectors.T @ vectors / len(vectors))
     resting_place = np.random.default_rng(1).normal(size=DIM)
 
-    def sgd_step(time):  # from 0, by the exact solution of gradient descent
+    def descend(time):  # from 0, by the exact solution of gradient descent
         return axes @ (-np.expm1(-curvatures * time) * (axes.T @ resting_place))
 
-    copy = Copy.of(np.zeros((1000, DIM), np.float32), measured(vectors, tiles, copies), copies)
-    changes, alone = copies * sgd_step(clock), sgd_step(copies * clock)
-    merge_sums(copy, np.array([4]), np.float32([changes]), float(clock))
-    ours, summed, mean = np.linalg.norm([copy.own[4], changes, changes / copies] - alone, axis=1)
+    merger = merger_of(vectors, tiles, copies)
+    merged, (own,) = merger.matrices["output"][:2]
+    changes, alone = copies * descend(clock), descend(copies * clock)
+    own[4], merger.clock = changes, float(clock)
+    merger.merge("output", np.array([4]))
+    ours, summed, mean = np.linalg.norm([own[4], changes, changes / copies] - alone, axis=1)
     assert ours <= min(summed, mean) + 0.05 * np.linalg.norm(alone)
-    assert np.linalg.norm(copy.own[4] - resting_place) <= np.linalg.norm(resting_place)
+    assert np.linalg.norm(own[4] - resting_place) <= np.linalg.norm(resting_place)
     if clock in (1e-6, 100):  # the sum of small steps, and the mean of settled ones
-        assert_allclose(copy.own[4], alone, atol=0.01 * np.abs(alone).max())
-    assert np.array_equal(copy.own, copy.merged) and not copy.own[5:].any()
+        assert_allclose(own[4], alone, atol=0.01 * np.abs(alone).max())
+    assert np.array_equal(own, merged) and not own[5:].any()
 
 
 @pytest.mark.parametrize("alike", [0, 1])
@@ -84,5 +92,8 @@ def test_a_rows_update_mass_is_about_the_sum_of_its_slopes_in_a_model_under_way(
 
 
 def test_a_row_twice_as_far_down_is_merged_half_as_often():
-    due = [rows_due(turn, 100) for turn in range(1, 65)]
-    assert [sum(row < count for count in due) for row in (99, 199, 399, 799)] == [64, 32, 16, 8]
+    merger = merger_of(np.ones((9 * HOTTEST, DIM), np.float32))
+    due = [merger.due("input", turn) for turn in range(1, 65)]
+    rows = [n * HOTTEST - 1 for n in (1, 2, 4, 8)]
+    assert [sum(row in ids for ids in due) for row in rows] == [64, 32, 16, 8]
+    assert len(merger.due("input", 0)) == 9 * HOTTEST

@@ -1,5 +1,8 @@
 """A rank's copy of the model. It trains on its own share, and merges with the others in turns."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 
 from w2vcli.config import Settings
@@ -8,14 +11,13 @@ from w2vcli.distributed.world import World
 from w2vcli.engine import Round
 from w2vcli.engine.fast import FastEngine
 from w2vcli.engine.memory import TO_SHRINK_A_MODEL
-from w2vcli.engine.merging import Copy, merge_sums, rows_due
+from w2vcli.engine.merging import Merger
 from w2vcli.system.machine import require_memory
 from w2vcli.word2vec.loss import Loss
 
 # R copies overshoot R times as far as one, so they must meet R times as often.
 TURNS_PER_EPOCH_AND_RANK = 12
-HOTTEST = 1024  # rows that are merged every turn; fewer would leave a turn's time to its latency
-_TILES = 3  # of stiff directions; more than threads use, as here even rare rows are copies
+_TILES = 3  # of stiff directions; more than threads use, as ranks meet less often
 _FLOATS_AT_ONCE = 2**18
 
 
@@ -27,16 +29,15 @@ class Replica:
         engine = FastEngine(corpus, settings, loss, int(lengths.max()))
         self.engine = engine
         require_memory(
-            2 * sum(matrix.nbytes for matrix in engine.matrices.values()),
+            sum(
+                matrix.nbytes + matrix[: self._words].nbytes for matrix in engine.matrices.values()
+            ),
             "a rank, which holds the model twice,",
             TO_SHRINK_A_MODEL,
         )
         # The ranks' chunks differ in size, and all must apply the same merge rule.
         self._update_mass = {
             name: world.total(mass) / world.size for name, mass in engine.update_mass.items()
-        }
-        self._hottest_first = {
-            n: np.argsort(-p, kind="stable") for n, p in self._update_mass.items()
         }
         planned = engine.chunks // (TURNS_PER_EPOCH_AND_RANK * world.size)
         # The leader's, as machines may differ in their number of threads.
@@ -45,16 +46,15 @@ class Replica:
     def begin(self) -> None:
         """Start from the leader's parameters."""
         self.engine.clear_padding()  # before whole rows are copied
-        self._meter = self.engine.curvature_meter(self._update_mass, _TILES)
-        self._copies: dict[str, Copy] = {}
-        for name, curvature in self._meter.curvature.items():
-            own = self.engine.matrices[name][: self._words]
-            self._world.copy_from_leader(own)
-            self._copies[name] = Copy.of(own, curvature, self._world.size)
-        self._world.copy_from_leader(self.engine.positions)
-        self._merged_positions = self.engine.positions.copy()
+        self._own = {name: matrix[: self._words] for name, matrix in self.engine.matrices.items()}
+        self._own["positions"] = self.engine.positions
+        for array in self._own.values():
+            self._world.copy_from_leader(array)
+        self._merged = {name: array.copy() for name, array in self._own.items()}
+        copies = {name: array[None] for name, array in self._own.items()}
+        averaged, ranks = self.engine.averaged, self._world.size
+        self._merger = Merger(self._merged, copies, self._update_mass, averaged, ranks, _TILES)
         self._turn = self._chunks = 0
-        self._clock = 0.0  # the sum of the rates of all chunks so far
         self.engine.begin()
 
     def run(self, work: Round) -> None:
@@ -66,36 +66,34 @@ class Replica:
             self.engine.run(part)
             start += len(part.chunks)
             self._chunks += len(part.chunks)
-            self._clock += float(part.rates.sum())
+            self._merger.clock += part.rates.sum(dtype=np.float64)
             if self._chunks == turn_length:
                 self._turn, self._chunks = self._turn + 1, 0
-                self._merge(rows_due(self._turn, HOTTEST))
+                self._merge(self._turn)
 
     def flush(self) -> None:
         self.engine.flush()
-        self._merge(self._words)
+        self._merge(0)
 
-    def _merge(self, count: int) -> None:
+    def _merge(self, turn: int) -> None:
         if self._turn < 64 or self._turn % 8 == 0:  # it changes fast only at first
-            self._measure_curvature()
-        self._merge_positions()
-        for name, copy in self._copies.items():
-            due, step = self._hottest_first[name][:count], _FLOATS_AT_ONCE // copy.own.shape[1]
-            for start in range(0, len(due), step):
-                ids = due[start : start + step]
-                changes = self._world.total(copy.own[ids] - copy.merged[ids])
-                merge_sums(copy, ids, changes, self._clock)
+            self._merger.measure_curvature()
+            for copied in self._merger.matrices.values():
+                for array in copied.curvature:  # so that all ranks use identical values
+                    self._world.copy_from_leader(array)
+        with self._all_ranks_changes("positions", np.arange(len(self.engine.positions))):
+            self._merger.merge_positions()
+        for name, matrix in self.engine.matrices.items():
+            due, step = self._merger.due(name, turn), _FLOATS_AT_ONCE // matrix.shape[1]
+            for ids in np.split(due, range(step, len(due), step)):
+                with self._all_ranks_changes(name, ids):
+                    self._merger.merge(name, ids)
 
-    def _merge_positions(self) -> None:
-        """Their steps have a fixed size. The mean of R would learn R times too slowly, and the sum
-        would overshoot, whereas this is as far as R unrelated steps go."""
-        change = self._world.total(self.engine.positions - self._merged_positions)
-        self._merged_positions += change / np.float32(self._world.size**0.5)
-        self.engine.positions[:] = self._merged_positions
-
-    def _measure_curvature(self) -> None:
-        merged = {name: copy.merged for name, copy in self._copies.items()}
-        self._meter.measure(merged, self._world.size)
-        for each in self._meter.curvature.values():  # so that all ranks use identical values
-            for array in (each.directions, each.along_directions, each.elsewhere):
-                self._world.copy_from_leader(array)
+    @contextlib.contextmanager
+    def _all_ranks_changes(self, name: str, ids: np.ndarray) -> Iterator[None]:
+        """Put every rank's changes into this one's rows, for them to be merged from there."""
+        own = self._own[name]
+        before, merged = own[ids], self._merged[name][ids]
+        own[ids] = merged + self._world.total(before - merged)
+        yield
+        self.engine.shift_copies(name, ids, own[ids] - before)

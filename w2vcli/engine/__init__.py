@@ -15,17 +15,17 @@ class Round(NamedTuple):
     """Some chunks of one epoch, and room for their results."""
 
     key: np.uint64  # the epoch's randomness
+    done: int  # chunks of the whole run that come before these
     chunks: np.ndarray
     rates: np.ndarray
     shares_left: np.ndarray  # of the run, when each chunk begins
     losses: np.ndarray  # each chunk's summed loss, in float64
     predictions: np.ndarray
-    chunks_taken: np.ndarray  # one number, which threads raise as they take a chunk
 
     def part(self, start: int, stop: int) -> Round:
         """Some of these chunks, whose results go to this round's arrays."""
-        key, *per_chunk, _ = self
-        return Round._make([key, *(a[start:stop] for a in per_chunk), np.zeros(1, np.int64)])
+        key, done, *per_chunk = self
+        return Round(key, done + start, *(array[start:stop] for array in per_chunk))
 
 
 class Engine(Protocol):
@@ -33,6 +33,7 @@ class Engine(Protocol):
 
     parameters: Parameters  # to be filled in before `begin`, and up to date after `flush`
     chunks: int  # in an epoch
+    flush_every: int  # chunks of an epoch; to flush there, or at its end, changes no result
     untrained_loss: float
 
     def begin(self) -> None:

@@ -1,6 +1,11 @@
-"""The loop of word2vec/train.py, fast: either model, with either fast loss, on all threads."""
+"""The loop of word2vec/train.py, fast: either model, with either fast loss, on all threads.
+
+Each thread trains its own copy of the model, on its own chunks. After a turn of a few chunks each,
+they all stop to merge some rows. Nothing depends on which thread is quicker, so a run repeats.
+"""
 
 import functools
+import logging
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,16 +18,9 @@ from w2vcli.corpus.reader import Corpus
 from w2vcli.engine import Round, usual_chunk_size
 from w2vcli.engine.logistic import BATCH, LOOK_AHEAD, TILE, Layer, shrink
 from w2vcli.engine.memory import aligned_ones, aligned_zeros, allocate, padded
-from w2vcli.engine.merging import (
-    CurvatureMeter,
-    HotRows,
-    before_chunk,
-    hot_row_count,
-    merge_hot_rows,
-    private_row,
-)
+from w2vcli.engine.merging import HOTTEST, Merger
 from w2vcli.engine.sampling import ContextSize, IdStream, Windows, edges, find_windows
-from w2vcli.engine.steps import Place, Refining, Worker, cbow_step, skipgram_step
+from w2vcli.engine.steps import Place, Refining, Worker, cbow_step, private_row, skipgram_step
 from w2vcli.engine.targets import Objective, TargetPlan, choose_targets, find_output_rows, noise_key
 from w2vcli.engine.weighted import (
     fill_band,
@@ -31,12 +29,19 @@ from w2vcli.engine.weighted import (
     weighted_skipgram_step,
 )
 from w2vcli.jit import inline, kernel
-from w2vcli.jit.simd import LANES, atomic_increment, rows, steps, take
+from w2vcli.jit.simd import LANES, rows, steps, take
+from w2vcli.system.machine import free_memory
 from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS
 from w2vcli.word2vec.windows import Reach
+
+_CHUNKS_IN_A_TURN = 16  # of all threads together; in shorter turns they would wait more
+_TURNS_IN_AN_EPOCH = 100  # at least, if there are enough chunks
+_TURNS_BETWEEN_MEASUREMENTS = 8  # of the curvature
+
+log = logging.getLogger(__name__)
 
 
 class FastEngine:
@@ -44,11 +49,11 @@ class FastEngine:
         self, corpus: Corpus, settings: Settings, loss: Loss, length: int | None = None
     ) -> None:
         """It cuts the text into as many chunks as suit one of this `length`, or else its own."""
-        self._settings, dim = settings, settings.dim
+        self._settings, dim, threads = settings, settings.dim, settings.threads
         words = len(corpus.counts)
-        spare_rows = (settings.threads - 1) * hot_row_count(words, settings.threads)
-        # Rows are padded, and after the words' rows come the threads' copies of some.
-        self.matrices = allocate(words, dim, padded(dim), spare_rows)
+        self._copied = _rows_to_copy(words, padded(dim), settings.threads)
+        # Rows are padded, and after the words' rows come the threads' copies.
+        self.matrices = allocate(words, dim, padded(dim), settings.threads * self._copied)
         self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
         self.positions = aligned_zeros(2 * settings.window + 1, padded(dim))
         self.positions[:, :dim] = 1
@@ -58,7 +63,7 @@ class FastEngine:
         keep = keep_probabilities(corpus.counts, settings.sample)
         seen = corpus.counts * keep / corpus.counts.sum()  # for each token of the text
         is_cbow, context = settings.model == "cbow", ContextSize.of(corpus, settings).mean
-        self._averaged, hidden_vectors = (context, 1.0) if is_cbow else (1.0, context)
+        self.averaged, hidden_vectors = (context, 1.0) if is_cbow else (1.0, context)
         self._plan = plan = TargetPlan.of(loss, seen)
         self.untrained_loss = plan.mean_targets * math.log(2)
 
@@ -85,8 +90,12 @@ class FastEngine:
         self._run_chunks = chunk_runner(settings.model, is_weighted)
         self._pool = ThreadPoolExecutor(settings.threads)
 
-    def curvature_meter(self, update_mass: dict[str, np.ndarray], tiles: int) -> CurvatureMeter:
-        return CurvatureMeter(update_mass, self._settings.dim, self._averaged, tiles)
+        each = min(
+            max(2, _CHUNKS_IN_A_TURN // threads), self.chunks // threads // _TURNS_IN_AN_EPOCH
+        )
+        self._turn_size = threads * max(1, each)
+        turns = max(_TURNS_BETWEEN_MEASUREMENTS, 2 ** ((self._copied - 1) // HOTTEST).bit_length())
+        self.flush_every = turns * self._turn_size if threads > 1 else 1
 
     def clear_padding(self) -> None:
         """A run that diverged may have left NaN there."""
@@ -95,25 +104,73 @@ class FastEngine:
 
     def begin(self) -> None:
         self.clear_padding()
-        self._meter = self.curvature_meter(self.update_mass, tiles=1)
-        self._workers = [self._worker(thread) for thread in range(self._settings.threads)]
+        threads, words = self._settings.threads, len(self.parameters["input"])
+        self._copies = copies = {"positions": self.positions[None]}
+        if threads > 1:
+            copies["positions"] = aligned_zeros(threads, *self.positions.shape)
+            copies["positions"][:] = self.positions
+            for name, matrix in self.matrices.items():
+                copies[name] = matrix[words:].reshape(threads, self._copied, -1)
+                copies[name][:] = matrix[: self._copied]
+            merged = self.matrices | {"positions": self.positions}
+            self._merger = Merger(merged, copies, self.update_mass, self.averaged, threads)
+            self._merger.measure_curvature()
+        self._workers = [self._worker(t, copies["positions"][t]) for t in range(threads)]
 
     def run(self, work: Round) -> None:
-        def run(worker: Worker) -> None:
-            self._run_chunks(self._stream, self._plan.objective, worker, work)
+        if len(self._workers) == 1 or not len(work.chunks):
+            return self._train(0, work)
+        while len(work.chunks):
+            # The run's first steps change the most, so there a turn is one chunk for each thread.
+            is_early = work.done < min(self.chunks, _TURNS_BETWEEN_MEASUREMENTS * self._turn_size)
+            size, place = (
+                len(self._workers) if is_early else self._turn_size,
+                work.done % self.chunks,
+            )
+            part = work.part(0, size - place % size)
+            work, place = work.part(len(part.chunks), len(work.chunks)), place + len(part.chunks)
+            self._on_all_threads(self._train, part)
+            self._merger.clock += part.rates.sum(dtype=np.float64) / len(self._workers)
+            if place == self.chunks:
+                self.flush()
+            elif place % size == 0:
+                turn = place // self._turn_size if place % self._turn_size == 0 else 1
+                self._merge(turn, measure=is_early or turn % _TURNS_BETWEEN_MEASUREMENTS == 0)
 
+    def flush(self) -> None:
         if len(self._workers) > 1:
-            self._meter.measure(self.matrices, len(self._workers))
-        helpers = [self._pool.submit(run, worker) for worker in self._workers[1:]]
-        run(self._workers[0])
+            self._merge(0, measure=True)
+
+    def shift_copies(self, name: str, ids: np.ndarray, change: np.ndarray) -> None:
+        """These rows were changed from outside, so change the threads' copies of them alike."""
+        if len(self._workers) > 1:
+            is_copied = ids < self._copies[name].shape[1]
+            self._copies[name][:, ids[is_copied]] += change[is_copied]
+
+    def _merge(self, turn: int, measure: bool) -> None:
+        def merge_part(thread: int) -> None:
+            for name in self.matrices:
+                parts = np.array_split(self._merger.due(name, turn), len(self._workers))
+                self._merger.merge(name, parts[thread])
+
+        self._on_all_threads(merge_part)
+        self._merger.merge_positions()
+        if measure:
+            self._merger.measure_curvature()
+
+    def _train(self, thread: int, work: Round) -> None:
+        """Threads take the chunks of an epoch in rotation."""
+        worker, threads = self._workers[thread], len(self._workers)
+        first = (thread - work.done % self.chunks) % threads
+        self._run_chunks(self._stream, self._plan.objective, worker, work, first, threads)
+
+    def _on_all_threads(self, job: Callable[..., None], *arguments: Round) -> None:
+        helpers = [self._pool.submit(job, t, *arguments) for t in range(1, len(self._workers))]
+        job(0, *arguments)
         for helper in helpers:
             helper.result()
 
-    def flush(self) -> None:
-        for worker in self._workers:
-            merge_hot_rows(worker.hot, worker.hot.size)
-
-    def _worker(self, thread: int) -> Worker:
+    def _worker(self, thread: int, positions: np.ndarray) -> Worker:
         settings, stream, matrices = self._settings, self._stream, self.matrices
         windows, look_ahead = Windows.room_for(stream), stream.right + LOOK_AHEAD + 1
         most_hidden = max(stream.left + stream.right, WINDOWS_IN_A_STEP)
@@ -124,13 +181,14 @@ class FastEngine:
             windows=windows,
             input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
             look_ahead=look_ahead,
-            refining=self._refining(len(windows.words)),
-            hot=HotRows.of(matrices, self._meter.curvature, thread, settings.threads),
+            refining=self._refining(len(windows.words), positions),
+            copied=self._copied,
+            copy_offset=len(self.parameters["input"]) + thread * self._copied,
         )
 
-    def _refining(self, words_in_a_chunk: int) -> Refining:
+    def _refining(self, words_in_a_chunk: int, positions: np.ndarray) -> Refining:
         settings, refinements = self._settings, self._refinements
-        window, positions = settings.window, self.positions
+        window = settings.window
         return Refining(
             positions=positions,
             band=aligned_zeros(2 * (window + WINDOWS_IN_A_STEP - 1) + 1, positions.shape[1]),
@@ -146,6 +204,21 @@ class FastEngine:
         )
 
 
+def _rows_to_copy(words: int, width: int, threads: int) -> int:
+    """All, if there is room. If not, threads share the rare rows, where two seldom meet."""
+    if threads == 1:
+        return 0
+    frequent = max(HOTTEST, 2**16 // threads**2)
+    if words <= frequent or 2 * 4 * words * width * (threads + 1) < free_memory() / 2:
+        return words
+    log.warning(
+        "there is no room for %s copies of the model, so threads share its rare words, "
+        "and the run will not repeat exactly: with --threads 1 it would",
+        threads,
+    )
+    return frequent
+
+
 # step(worker, place, most) trains on 1 to `most` windows, and returns how many.
 _STEPS = {"cbow": cbow_step, "skipgram": skipgram_step}
 _WEIGHTED_STEPS = {"cbow": weighted_cbow_step, "skipgram": weighted_skipgram_step}
@@ -156,14 +229,11 @@ def chunk_runner(model: str, weighted: bool) -> Callable[..., None]:
     """The loop, compiled around one kind of step, so that a run pays for no other."""
     step, is_cbow = (_WEIGHTED_STEPS if weighted else _STEPS)[model], model == "cbow"
 
-    def run_chunks(stream: IdStream, objective: Objective, worker: Worker, work: Round) -> None:
-        """Train on chunks of the round until none is left. Every thread runs this."""
-        for _ in range(len(work.chunks)):
-            k = atomic_increment(work.chunks_taken)
-            if k >= len(work.chunks):
-                break
+    def run_chunks(
+        stream: IdStream, objective: Objective, worker: Worker, work: Round, first: int, stride: int
+    ) -> None:
+        for k in range(first, len(work.chunks), stride):
             chunk, rate, loss = work.chunks[k], work.rates[k], 0.0
-            before_chunk(worker.hot, rate)
             count = find_windows(stream, chunk, work.key, worker.windows)
             _find_input_rows(worker, weighted)
             if weighted and is_cbow:
@@ -193,7 +263,7 @@ def chunk_runner(model: str, weighted: bool) -> Callable[..., None]:
 def _find_input_rows(worker: Worker, boosted: bool) -> None:
     words, refining = worker.windows.words, worker.refining
     for i in range(len(words)):
-        worker.input_rows[i] = private_row(max(words[i], 0), worker.hot)
+        worker.input_rows[i] = private_row(max(words[i], 0), worker)
     for i in range(len(words) if boosted else 0):
         refining.chunk_boosts[i] = refining.input_boosts[uint64(max(words[i], 0))]
 

@@ -35,7 +35,7 @@ def padded(dim: int, multiple: int = _CACHE_LINE // 4) -> int:
 def allocate(words: int, dim: int, width: int, spare_rows: int = 0) -> Parameters:
     """The two matrices, with rows `width` long. Padding is zero, and stays so."""
     require_memory(
-        2 * 4 * (words + 2 * spare_rows) * width,  # a spare row has a record of its last merge
+        2 * 4 * (words + spare_rows) * width,
         f"a model of {words:,} words and {dim:,} dimensions",
         TO_SHRINK_A_MODEL,
     )

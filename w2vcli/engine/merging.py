@@ -9,6 +9,10 @@ there are copies: then the mean is right. How far a copy has got is
 and the curvature differs a hundredfold between directions, because all word vectors share a few.
 So the rule blends from the sum to the mean in each of those stiff directions separately, and once
 more for all the others together.
+
+In a score u = v'.h, the loss curves in v' as sigmoid'(u) h h^T, and in h as sigmoid'(u) v' v'^T.
+So a row's curvature is the second moment of the other matrix's rows, and its update mass is the sum
+of sigmoid'(u) over the scores that it takes part in.
 """
 
 from typing import NamedTuple
@@ -18,61 +22,136 @@ import numpy as np
 from w2vcli.engine.logistic import TILE, WHOLE_TILE, Block, Rows, exp_of_minus
 from w2vcli.engine.memory import aligned_zeros, padded
 from w2vcli.jit import inline, kernel, simd
-from w2vcli.jit.simd import LANES, add, broadcast, load, prefetch_to_write, rows, steps, store
+from w2vcli.jit.simd import LANES, add, broadcast, load, rows, steps, store
 from w2vcli.word2vec.parameters import Parameters
+
+HOTTEST = 1024  # rows that are merged after every turn
+_SAMPLED_ROWS = 1024  # those with the most mass, which in Zipfian text have most of it
 
 
 class Curvature(NamedTuple):
     """Of the loss, in the rows of one matrix. Machines exchange it, so no size follows LANES."""
 
-    update_mass: np.ndarray  # (rows,): what each row can expect in one chunk
     directions: np.ndarray  # (tiles, TILE, width): the stiffest ones, orthonormal
-    along_directions: np.ndarray  # (tiles, TILE and padding): along each of them
-    elsewhere: np.ndarray  # (1, 1): along any other
+    along_directions: np.ndarray  # (tiles, TILE and padding)
+    elsewhere: np.ndarray  # (1, 1)
 
 
-class Copy(NamedTuple):
-    """Rows of one matrix that a thread or a machine trains by itself, between merges."""
-
-    own: np.ndarray
+class CopiedMatrix(NamedTuple):
     merged: np.ndarray  # each row as its last merge left it
-    merged_at: np.ndarray  # the clock at that merge: the sum of the rates of all chunks before it
+    copies: np.ndarray  # (copies, rows, width): of its first rows, or of all
+    update_mass: np.ndarray  # what each row can expect in one chunk
+    merged_at: np.ndarray  # the clock at each row's last merge
     curvature: Curvature
-    copies: int  # how many there are of these rows, this one included
-    scratch: np.ndarray  # (1, LANES)
 
-    @classmethod
-    def of(cls, own: np.ndarray, curvature: Curvature, copies: int) -> Copy:
-        merged = aligned_zeros(*own.shape)
-        merged[:] = own
-        return cls(own, merged, np.zeros(len(own)), curvature, copies, aligned_zeros(1, LANES))
+
+class Merger:
+    """The copies of both matrices, and of the position weights."""
+
+    def __init__(
+        self,
+        merged: Parameters,
+        copies: Parameters,
+        update_mass: dict[str, np.ndarray],
+        averaged: float,
+        count: int,
+        tiles: int = 1,
+    ) -> None:
+        """There are `count` copies in all, some of them perhaps on other machines.
+
+        A hidden vector is the mean of `averaged` words. `tiles` * TILE directions count as stiff.
+        """
+        self._positions, self._position_copies = merged["positions"], copies["positions"]
+        self._averaged, self._count = averaged, count
+        self.clock = 0.0  # the sum of the rates of one copy's chunks
+        self.matrices, self._hottest_first = {}, {}
+        for name, mass in update_mass.items():
+            _, size, width = copies[name].shape
+            shapes = (tiles, TILE, width), (tiles, padded(TILE)), (1, 1)
+            curvature = Curvature(*(aligned_zeros(*shape) for shape in shapes))
+            matrix = CopiedMatrix(merged[name], copies[name], mass, np.zeros(size), curvature)
+            self.matrices[name] = matrix
+            self._hottest_first[name] = np.argsort(-mass[:size], kind="stable")
+
+    def due(self, name: str, turn: int) -> np.ndarray:
+        """The rows to merge: the hottest after every turn, twice as many after every second turn,
+        and so on. By Zipf's law all then go equally stale. Turn 0 stands for all rows."""
+        return self._hottest_first[name][: HOTTEST * (turn & -turn) or None]
+
+    def merge(self, name: str, ids: np.ndarray) -> None:
+        scratch = aligned_zeros(2, self.matrices[name].merged.shape[1])
+        _merge_rows(self.matrices[name], ids, self._count, self.clock, scratch)
+
+    def merge_positions(self) -> None:
+        """Their steps have a fixed size. The mean of R would learn R times too slowly, and the sum
+        would overshoot, whereas this is as far as R unrelated steps go."""
+        change = (self._position_copies - self._positions).sum(axis=0)
+        self._positions += change / np.float32(self._count**0.5)
+        self._position_copies[:] = self._positions
+
+    def measure_curvature(self) -> None:
+        # Averaging C words leaves alone the direction that all words share, which is the stiffest.
+        # It shrinks the others to between 1/C, for unrelated words, and 1, for like ones.
+        self._measure("input", self._sample("output"), shrunk=1)
+        self._measure("output", self._sample("input"), shrunk=2 / (1 + self._averaged))
+
+    def _sample(self, name: str) -> np.ndarray:
+        """Rows, scaled so that their sum of squares is the matrix's second moment in training."""
+        ids, matrix = self._hottest_first[name][:_SAMPLED_ROWS], self.matrices[name]
+        weights = matrix.update_mass[ids]
+        return matrix.merged[ids] * np.sqrt(weights / weights.sum())[:, None]
+
+    def _measure(self, name: str, vectors: np.ndarray, shrunk: float) -> None:
+        curvature, width = self.matrices[name].curvature, vectors.shape[1]
+        wanted = len(curvature.directions) * TILE
+        axes = np.eye(width, min(width, wanted), dtype=np.float32)
+        for _ in range(4):  # subspace iteration
+            axes = np.linalg.qr(vectors.T @ (vectors @ axes))[0]
+        moments, found = np.zeros(wanted), axes.shape[1]
+        moments[:found] = np.square(vectors @ axes).sum(axis=0)
+        others = max(1, int(vectors.any(axis=0).sum()) - found)  # padding is no direction
+        mean_other = max(0, np.square(vectors).sum() - moments.sum()) / others
+        # The stiffest of the others is at most the least that was measured. Assuming so much slows
+        # learning, but assuming less can diverge, and the more so the more copies there are over 2.
+        other = max(mean_other, moments.min() * (1 - 2 / self._count))
+        moments[1:] *= shrunk
+        curvature.directions.reshape(wanted, -1)[:found] = axes.T
+        curvature.along_directions[:, :TILE] = moments.reshape(-1, TILE)
+        curvature.elsewhere[:] = other * shrunk
 
 
 @kernel
-def rows_due(turn: int, hottest: int) -> int:
-    """The hottest rows are merged every turn, twice as many every second turn, and so on.
-
-    By Zipf's law a row twice as far down the list is updated half as often, so all go as stale.
-    """
-    return hottest * (turn & -turn)
-
-
-@kernel
-def merge_sums(copy: Copy, ids: np.ndarray, changes: np.ndarray, clock: float) -> None:
-    """Merge these rows, given the sum of all copies' changes to each since its last merge."""
+def _merge_rows(
+    matrix: CopiedMatrix, ids: np.ndarray, count: int, clock: float, scratch: np.ndarray
+) -> None:
+    """Add the right share of the copies' changes to these rows, and start the copies from that."""
+    width, change = matrix.merged.shape[1], rows(scratch, (0,))
     for i, row in enumerate(ids):
-        merge_row(copy, row, rows(changes, (i,)), rows(copy.merged, (row,)), clock)
+        merged, upcoming = rows(matrix.merged, (row,)), ids[min(i + 3, len(ids) - 1)]
+        for d in steps(width, LANES):
+            store(change, d, 0.0)
+            simd.prefetch_to_write(rows(matrix.merged, (upcoming,)), d)
+        for copy in matrix.copies:
+            for d in steps(width, LANES):
+                add(change, d, load(rows(copy, (row,)), d) - load(merged, d))
+                simd.prefetch_to_write(rows(copy, (upcoming,)), d)
+        mass = matrix.update_mass[row] * (clock - matrix.merged_at[row])
+        _add_share(merged, change, matrix.curvature, mass, count, rows(scratch, (1,)))
+        for copy in matrix.copies:
+            for d in steps(width, LANES):
+                store(rows(copy, (row,)), d, load(merged, d))
+        matrix.merged_at[row] = clock
 
 
 @inline
-def merge_row(copy: Copy, row: int, change: Rows, into: Rows, clock: float) -> None:
-    """Add the right share of a change to the row `into`, and start the copy afresh from that."""
-    curvature, scratch, width = copy.curvature, rows(copy.scratch, (0,)), copy.own.shape[1]
-    mass = curvature.update_mass[row] * (clock - copy.merged_at[row])
-    other_share = _share(broadcast(rows(curvature.elsewhere, (0,)), 0, (0,)) * mass, copy.copies)
-    # All of the change gets `other_share`, and its part along each stiff direction is corrected.
+def _add_share(
+    into: Rows, change: Rows, curvature: Curvature, mass: float, count: int, scratch: Rows
+) -> None:
+    """All of the change gets `other_share`, then corrected along each stiff direction."""
+    width = curvature.directions.shape[2]
+    other_share = _share(broadcast(rows(curvature.elsewhere, (0,)), 0, (0,)) * mass, count)
     for tile in steps(len(curvature.directions), 1):
-        shares = _share(load(rows(curvature.along_directions, (tile,)), 0) * mass, copy.copies)
+        shares = _share(load(rows(curvature.along_directions, (tile,)), 0) * mass, count)
         directions = rows(curvature.directions[tile], WHOLE_TILE)
         along = simd.zeros(directions, change)
         for d in steps(width, LANES):
@@ -81,9 +160,6 @@ def merge_row(copy: Copy, row: int, change: Rows, into: Rows, clock: float) -> N
         corrections, whole = broadcast(scratch, 0, WHOLE_TILE), other_share * np.float32(tile == 0)
         for d in steps(width, LANES):
             add(into, d, corrections @ load(directions, d) + load(change, d) * whole)
-    for d in steps(width, LANES):
-        store(rows(copy.own, (row,)) + rows(copy.merged, (row,)), d, load(into, d))
-    copy.merged_at[row] = clock
 
 
 @inline
@@ -91,143 +167,3 @@ def _share(x: Block, copies: int) -> Block:
     """On a quadratic loss, one process with all R copies' data moves (1 - exp(-R x)) of the way,
     and each copy (1 - exp(-x)). This has the limits of their ratio, and its slope at 0."""
     return exp_of_minus(x * (copies / 2)) * (1 - 1 / copies) + 1 / copies
-
-
-# The mean sigmoid'(u) = s (1 - s) of a model that is under way.
-NOISE_CONTEST_SLOPE = 0.5  # summed over a word and its noise: 5/6 at first, and 0 if all is sure
-TREE_NODE_SLOPE = 0.2  # a Huffman tree's choices are about even, so near the greatest, 1/4
-SAMPLED_ROWS = 1024  # those with the most mass, which in Zipfian text have most of it
-
-
-class CurvatureMeter:
-    """In a score u = v'.h, the loss curves in v' as s h h^T, and in h as s v' v'^T, for
-    s = sigmoid'(u).
-
-    So a row's curvature is the second moment of the other matrix's rows, and its update mass is the
-    sum of sigmoid'(u) over the scores that it takes part in.
-    """
-
-    def __init__(
-        self, update_mass: dict[str, np.ndarray], dim: int, averaged: float, tiles: int
-    ) -> None:
-        """`averaged` is the mean number of words in a hidden vector."""
-        self.curvature = {
-            name: Curvature(
-                np.asarray(mass, np.float32),
-                aligned_zeros(tiles, TILE, padded(dim)),
-                aligned_zeros(tiles, padded(TILE)),
-                aligned_zeros(1, 1),
-            )
-            for name, mass in update_mass.items()
-        }
-        self._dim, self._averaged = dim, averaged
-        self._samples = {
-            n: np.argsort(-p, kind="stable")[:SAMPLED_ROWS] for n, p in update_mass.items()
-        }
-        self._axes = dict.fromkeys(
-            update_mass, np.eye(dim, min(dim, tiles * TILE), dtype=np.float32)
-        )
-
-    def measure(self, matrices: Parameters, copies: int) -> None:
-        # Averaging C words leaves alone the direction that all words share, which is the stiffest.
-        # It shrinks the others to between 1/C, for unrelated words, and 1, for like ones.
-        between = 2 / (1 + self._averaged)
-        self._measure("input", self._sample(matrices, "output"), copies, shrunk=1)
-        self._measure("output", self._sample(matrices, "input"), copies, shrunk=between)
-
-    def _sample(self, matrices: Parameters, name: str) -> np.ndarray:
-        """Rows, scaled so that their sum of squares is the matrix's second moment in training."""
-        weights = self.curvature[name].update_mass[self._samples[name]]
-        rows = matrices[name][self._samples[name], : self._dim]
-        return rows * np.sqrt(weights / weights.sum())[:, None]
-
-    def _measure(self, name: str, vectors: np.ndarray, copies: int, shrunk: float) -> None:
-        for _ in range(2):  # subspace iteration, from where the last measurement ended
-            self._axes[name] = axes = np.linalg.qr(vectors.T @ (vectors @ self._axes[name]))[0]
-        curvature, found = self.curvature[name], axes.shape[1]
-        moments = np.zeros(len(curvature.along_directions) * TILE)
-        moments[:found] = np.square(vectors @ axes).sum(axis=0)
-        mean_other = max(0, np.square(vectors).sum() - moments.sum()) / max(1, self._dim - found)
-        # The stiffest of the others is at most the least that was measured. Assuming so much slows
-        # learning, but assuming less can diverge, and the more so the more copies there are over 2.
-        other = max(mean_other, moments.min() * (1 - 2 / copies))
-        moments[1:] *= shrunk
-        curvature.directions.reshape(len(moments), -1)[:found, : self._dim] = axes.T
-        curvature.along_directions[:, :TILE] = moments.reshape(-1, TILE)
-        curvature.elsewhere[:] = other * shrunk
-
-
-def hot_row_count(words: int, threads: int) -> int:
-    """Many copies of a row go stale sooner than few, so many threads copy fewer rows."""
-    return min(words, max(1024, 2**16 // threads**2))
-
-
-def _hottest(threads: int) -> int:
-    """The rows to merge before every chunk. More would take over a tenth of the chunk's time."""
-    return min(512, max(128, 32 * threads))
-
-
-class HotMatrix(NamedTuple):
-    shared: np.ndarray
-    copy: Copy
-
-
-class HotRows(NamedTuple):
-    """A thread's private copies of the most frequent rows, which would else bounce between caches.
-
-    Threads share all other rows without locks. The copy of row r < size is row r + offset.
-    """
-
-    size: int
-    offset: int
-    hottest: int
-    inputs: HotMatrix
-    outputs: HotMatrix
-    chunks_done: np.ndarray  # by this thread; one number, like the next
-    clock: np.ndarray  # the sum of their rates
-
-    @classmethod
-    def of(
-        cls, matrices: Parameters, curvature: dict[str, Curvature], thread: int, threads: int
-    ) -> HotRows:
-        words = len(curvature["input"].update_mass)
-        size = hot_row_count(words, threads) if thread else 0
-        offset, hot = words + (thread - 1) * size, {}
-        for name in curvature:
-            own = matrices[name][offset : offset + size]
-            own[:] = matrices[name][:size]
-            hot[name] = HotMatrix(matrices[name], Copy.of(own, curvature[name], threads))
-        counters = np.zeros(1, np.int64), np.zeros(1)
-        return cls(size, offset, _hottest(threads), hot["input"], hot["output"], *counters)
-
-
-@inline
-def private_row(row: int, hot: HotRows) -> int:
-    return row + hot.offset * (row < hot.size)
-
-
-@inline
-def before_chunk(hot: HotRows, rate: float) -> None:
-    # Before its first chunk a thread refreshes every row, as the others may be well under way.
-    due = rows_due(hot.chunks_done[0], hot.hottest) if hot.chunks_done[0] else hot.size
-    merge_hot_rows(hot, min(due, hot.size))
-    hot.chunks_done[0] += 1
-    hot.clock[0] += rate
-
-
-@kernel
-def merge_hot_rows(hot: HotRows, count: int) -> None:
-    """Add this thread's changes to the first `count` shared rows, and copy those afresh."""
-    _merge(hot.inputs, count, hot.clock[0])
-    _merge(hot.outputs, count, hot.clock[0])
-
-
-@inline
-def _merge(matrix: HotMatrix, count: int, clock: float) -> None:
-    shared, copy = matrix
-    for row in range(count):
-        own, merged = rows(copy.own, (row,)), rows(copy.merged, (row,))
-        for d in steps(shared.shape[1], LANES):
-            store(own, d, load(own, d) - load(merged, d))  # now it holds the change
-            prefetch_to_write(rows(shared, (row + 3,)), d)  # another core has it
-        merge_row(copy, row, own, rows(shared, (row,)), clock)

@@ -51,6 +51,8 @@ class Batch(NamedTuple):
 class SoftmaxEngine:
     """Threads share out each batch, by blocks of the vocabulary, so there are no races."""
 
+    flush_every = 1
+
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         words, self._settings = len(corpus.counts), settings
         self.parameters = allocate(words, settings.dim, width=settings.dim)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.engine.logistic import Hidden, Layer, Step, sgd_step, sgd_step_many
-from w2vcli.engine.merging import HotRows
 from w2vcli.engine.sampling import Windows, edges
 from w2vcli.jit import inline
 from w2vcli.jit.simd import add_to_rows, rows, sum_rows, take
@@ -37,7 +36,8 @@ class Worker(NamedTuple):
     input_rows: np.ndarray  # the row that this thread trains for each of windows.words
     look_ahead: int  # from a centre to the input row that is worth fetching now
     refining: Refining
-    hot: HotRows
+    copied: int  # this thread has copies of so many of the first rows,
+    copy_offset: int  # which lie so much further down in the same matrix
 
 
 class Place(NamedTuple):
@@ -46,6 +46,11 @@ class Place(NamedTuple):
     window: Any  # among the chunk's windows; np.int64, so that Numba sees one type
     slot: Any  # among the batch's, whose targets the layer holds
     rate: np.float32
+
+
+@inline
+def private_row(row: int, worker: Worker) -> int:
+    return row + worker.copy_offset * (row < worker.copied)
 
 
 @inline

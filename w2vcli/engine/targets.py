@@ -10,14 +10,17 @@ import numpy as np
 from numpy import uint64
 
 from w2vcli.engine.logistic import RECENT, TILE, Targets
-from w2vcli.engine.merging import NOISE_CONTEST_SLOPE, TREE_NODE_SLOPE, private_row
 from w2vcli.engine.sampling import NOISE, alias_table, draw_many, random_bits
-from w2vcli.engine.steps import Worker
+from w2vcli.engine.steps import Worker, private_row
 from w2vcli.jit import inline
 from w2vcli.jit.simd import steps
 from w2vcli.word2vec.hierarchical import HierarchicalSoftmax
 from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.negative import NegativeSampling
+
+# The mean sigmoid'(u) = s (1 - s) of a model that is under way.
+NOISE_CONTEST_SLOPE = 0.5  # summed over a word and its noise: 5/6 at first, and 0 if all is sure
+TREE_NODE_SLOPE = 0.2  # a Huffman tree's choices are about even, so near the greatest, 1/4
 
 
 class Paths(NamedTuple):
@@ -96,7 +99,7 @@ def find_output_rows(worker: Worker, size: int, boosted: bool) -> None:
     for at in range(count if boosted else 0):
         targets.boosts[at] = worker.refining.output_boosts[uint64(targets.rows[at])]
     for at in range(count):
-        targets.rows[at] = private_row(targets.rows[at], worker.hot)
+        targets.rows[at] = private_row(targets.rows[at], worker)
 
 
 @inline

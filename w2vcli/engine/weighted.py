@@ -78,7 +78,7 @@ def add_position_update(js: Group, worker: Worker, context: Context, errors: Row
 
 @inline
 def move_positions(refining: Refining, share_left: float) -> None:
-    """Take the chunk's one step. Threads race here, which at worst loses a part of a step."""
+    """Take the chunk's one step."""
     step = (
         POSITION_RATE
         * share_left

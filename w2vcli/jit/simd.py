@@ -31,7 +31,6 @@ from w2vcli.jit.emitting import (
     call,
     hidden_from_llvm,
     instruction,
-    lower,
     multiply_add,
     read,
     row_of,
@@ -210,17 +209,6 @@ def _prefetcher(to_write: bool) -> Any:
 
 # These start fetching the rows' cache line at column d. To write, a core takes it from all others.
 prefetch, prefetch_to_write = _prefetcher(to_write=False), _prefetcher(to_write=True)
-
-
-@intrinsic
-def atomic_increment(_: Any, counter: Any) -> Any:
-    """Add 1 to counter[0] and return its old value, atomically: no two threads get the same."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        place = lower(context, builder, signature.args[0], arguments[0]).data
-        return builder.atomic_rmw("add", place, ir.IntType(64)(1), "monotonic")
-
-    return types.int64(counter), generate
 
 
 # Over many rows, as much of a row as fits (a strip) stays in the registers while the rows go by.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2vcli.word2vec.loss import Loss, log_sigmoid
+from w2vcli.word2vec.loss import Loss
 
 
 @dataclass
@@ -22,7 +22,8 @@ class NegativeSampling(Loss):
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """A word of probability p is true p times for each draws * noise * (1 - p) times that it
         is noise. exp(score) learns that ratio, so draws * noise * exp(score) is p's odds."""
-        return np.exp(log_sigmoid(scores + np.log(self.draws * self.noise + 1e-300)))
+        odds = self.draws * self.noise * np.exp(np.minimum(scores.T, 80))
+        return (odds / (1 + odds)).T
 
     def without_context(self, shares: np.ndarray) -> float:
         true, false = shares + 1e-30, self.draws * self.noise * (1 - shares) + 1e-30

@@ -20,4 +20,4 @@ class Softmax(Loss):
         return labels.sum() * np.exp(log_y) - labels, -float(np.sum(labels * log_y))
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return np.exp(scores - np.logaddexp.reduce(scores))
+        return np.exp(scores - np.logaddexp.reduce(scores, axis=0))
