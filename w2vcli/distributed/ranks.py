@@ -95,6 +95,8 @@ class _Rank:
 class _Leader:
     """To the run, all the ranks are one backend, and then one engine."""
 
+    flush_every = 1
+
     def __init__(self, rank: _Rank) -> None:
         self._rank = rank
 

@@ -37,7 +37,8 @@ class Schedule:
         rates = self.rate(epochs_done).astype(np.float32)
         shares_left = 1 - epochs_done / self.epochs
         results = np.zeros(stop - start), np.zeros(stop - start, np.int64)
-        return Round(key, order[start:stop], rates, shares_left, *results, np.zeros(1, np.int64))
+        done = epoch * self.chunks + start
+        return Round(key, done, order[start:stop], rates, shares_left, *results)
 
     def rate(self, epochs_done: np.ndarray) -> np.ndarray:
         return falling_rate(self.lr, epochs_done / self.epochs)
@@ -84,7 +85,8 @@ class Loop:
         self.progress.start("training", "words", self.tokens * epochs, self._words_done())
         size = 1
         while len(cursor.history) < epochs:
-            count = min(size, cursor.chunks - cursor.done)
+            beyond = (cursor.done + size) % self.engine.flush_every  # where a checkpoint can be
+            count = min(size - beyond if beyond < size else size, cursor.chunks - cursor.done)
             pace = self._round(count) / count
             if cursor.done == cursor.chunks:
                 self._end_epoch()

@@ -162,7 +162,8 @@ class Run:
         for _ in loop.rounds():
             if signals:
                 self._stop(signals[0])
-            if self.destination and time.monotonic() >= due_at:
+            may_flush = cursor.done % self.engine.flush_every == 0
+            if self.destination and may_flush and time.monotonic() >= due_at:
                 due_at = self._routine_checkpoint(self.destination)
 
     def _stop(self, signal_number: int) -> None:
