@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +14,7 @@ from w2vcli.cli.output import print_json
 from w2vcli.config import OPTIONS, Job, ReadingSettings, Settings, preset_names
 from w2vcli.errors import Interrupted, SettingsError
 from w2vcli.progress import ShownProgress
+from w2vcli.system.portable import command_line
 
 _METAVARS = {"integer range": "N", "float range": "X", "path": "PATH"}
 _GROUPS = _EVERYDAY, _READING, _MODEL, _RUN = ("Everyday", "Reading", "The model", "The run")
@@ -83,7 +83,16 @@ def _job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
 
 def source_options(command: Any) -> Any:
     """The flags that say how to read a corpus's files, for a command that takes no others."""
-    names = ("format", "field", "group_by", "order_by", "encoding", "encoding_errors", "boundary")
+    names = (
+        "format",
+        "header",
+        "field",
+        "group_by",
+        "order_by",
+        "encoding",
+        "encoding_errors",
+        "boundary",
+    )
     for name in reversed(names):
         command = _flag(name)(command)
     return command
@@ -124,7 +133,7 @@ def train(as_json: bool, **arguments: Any) -> None:
         log.warning("%s", stop)
         if stop.can_resume:
             again = ["w2vcli", *sys.argv[1:], *["--resume"] * (not job.given.get("resume"))]
-            log.warning("to go on, run: %s", shlex.join(again))
+            log.warning("to go on, run: %s", command_line(again))
         sys.exit(128 + stop.signal_number)
     if not model:  # another rank has it
         return
