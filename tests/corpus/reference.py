@@ -52,7 +52,12 @@ def plain_lines(text, tokenizer):
 
 def read(corpus, **settings):
     job = Job.create(corpus, **{"min_count": 1} | settings)
-    return read_corpus(find_sources(job.corpus), reading_settings(job), None, Progress())
+    return read_corpus(
+        find_sources(job.corpus, include=settings.get("include")),
+        reading_settings(job),
+        None,
+        Progress(),
+    )
 
 
 def as_lines(corpus):

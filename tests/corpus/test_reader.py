@@ -156,7 +156,7 @@ LONG = planted_text(5000).encode()
         ("c.xz", lzma.compress(LONG)[:-200], r"c\.xz is truncated"),
         ("c.bz2", bz2.compress(LONG)[:-200], r"c\.bz2 is truncated"),
         ("c.zip", b"PK\x03\x04 cut short", "archive is damaged"),
-        ("c.txt", "我们今天去公园散步，天气非常好而且阳光明媚。", "no spaces between its words"),
+        ("c.txt", "ཞི་མི་ཆུ་བོ་ཉི་མ་ཞི་མི་ཟླ་བ་རི་བོ་ཁྱི་ཆུང་།", "no spaces between its words"),
         ("c.jsonl", '{"text": "a b"}\n{"body": "c"}', r"line 2: no field 'text'.*'body'.*--field"),
         ("c.jsonl", '{"text": "a b"}\n{"text": ', "line 2: JSON Lines needs one JSON object"),
         ("c.jsonl", '{"text": {"a": 1}}', "neither text nor a list"),

@@ -68,7 +68,6 @@ MARKUP = {
     "<mediawiki>\n <page>\n  <title>A b</title>": "MediaWiki dump.*WikiExtractor",
     '<?xml version="1.0"?>\n<a>b c</a>': "XML",
     "<reviews>\n  <review>b c</review>\n</reviews>": "XML",
-    "<!DOCTYPE html>\n<p>a b</p>": "HTML page.*pandoc",
     CONLL: "CoNLL-U",
     "1\r\n00:00:00,880 --> 00:00:02,600\r\na b\r\n": "subtitle",
     "WEBVTT\n\n00:01.000 --> 00:02.000\na b\n": "subtitle",
@@ -106,7 +105,10 @@ def test_text_that_only_looks_like_markup_or_a_table(content):
     [
         (b"7z\xbc\xaf\x27\x1c\0\4", "7z archive: unpack it"),
         (b"%PDF-1.7\n\xe2\xe3", "PDF document.*pdftotext"),
-        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Excel workbook.*CSV"),
+        (
+            zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}),
+            "cannot read c as an Excel workbook",
+        ),
         (zipped({"a.txt": "a b", "b.png": b"\x89PNG\r\n"}), r"c/b\.png is an image"),
         (pickle.dumps(["a b"]), "pickle"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

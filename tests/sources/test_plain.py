@@ -57,3 +57,25 @@ def test_tags_are_dropped_wherever_a_read_ends(read_bytes, monkeypatch):
 def test_wikiextractor_articles(tokenizer):
     article = '<doc id="1" url="https://a.b/?curid=1" title="C & d">\nc d\n\ne f\n</doc>\n'
     assert read_text(write("AA/wiki_00", article * 2), tokenizer=tokenizer) == "c d|e f|c d|e f"
+
+
+def test_a_book_with_no_blank_lines_is_still_hard_wrapped():
+    path = write("book.txt", PROSE.replace("\n\n", "\n"))
+    assert len(read_lines(path)) == 1
+    assert len(read_lines(path, rules="paragraphs")) > 20
+    assert read(write("s.txt", "\n".join(sentences(99, 0)))).boundary == "line"
+    chat = (f"3 May, 9:{n} - Ann: so the otter swims. And then it sleeps" for n in range(10, 60))
+    assert read(write("chat.txt", "\n".join(chat))).boundary == "line"
+
+
+@pytest.mark.parametrize("read_bytes", [1, 1000])
+def test_words_that_a_line_end_broke(read_bytes, monkeypatch):
+    monkeypatch.setattr(files, "READ_BYTES", read_bytes)
+    text = "the bad-\r\n  ger was wait-\ning for Anglo-\nSaxon tea -\nor not\n\nno-\n\nmore so"
+    expected = "the badger was waiting for anglo-saxon tea or not|no|more so"
+    assert read_text(write("c.txt", text), boundary="paragraph") == expected
+
+
+def test_a_compound_keeps_its_hyphen_at_a_line_end():
+    text = "well known, anything, any thing: a well-\nknown any-\nthing"
+    assert read_text(write("c.txt", text), boundary="file").endswith("well-known anything")

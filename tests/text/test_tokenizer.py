@@ -4,7 +4,7 @@ import pytest
 
 from w2vcli.config import Settings
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.text.tokenizer import is_unsegmented, stands_for, tokenize, words_of
+from w2vcli.text.tokenizer import stands_for, tokenize, words_of
 
 TODAY = Tokenization.of(Settings())
 NO_RULES = Tokenization("words")
@@ -20,7 +20,7 @@ NO_RULES = Tokenization("words")
         ("a\u00a0b\u2009c\u3000d\u200be", "a b c d e"),
         ("hy\u00adphen \u200fשלום\u200f", "hyphen שלום"),
         ("हिन्दी भाषा। தமிழ்", "हिन्दी भाषा தமிழ்"),
-        ("می\u200cخواهم كَتَبَ", "می\u200cخواهم كَتَبَ"),
+        ("می\u200cخواهم كتب", "می\u200cخواهم كتب"),
         ("ΟΔΟΣ Привет, col·legi", "οδος привет col·legi"),
         ("a " + "b" * 256 + " " + "c+d/" * 65, "a " + "b" * 256),
         ("AT&T R&D me@site.org #1 a+b 2+2 km² Brand™", "at t r d me site org 1 a b 2 2 km² brand"),
@@ -116,20 +116,15 @@ def test_a_text_gets_its_phrases_round_by_round():
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("variant", "plain"),
     [
-        ("我们今天去公园散步，天气非常好而且阳光明媚。", True),
-        ("私は毎朝コーヒーを飲みながら新聞を読みます。", True),
-        ("วันนี้อากาศดีมากเราจึงไปเดินเล่นที่สวน", True),
-        ("ཞི་མི་ཆུ་བོ་ཉི་མ་ཞི་མི་ཟླ་བ་རི་བོ་ཁྱི་ཆུང་།", True),
-        ("ཞི་མི་ ཆུ་བོ་ ཉི་མ་ ཞི་མི་ ཟླ་བ་ རི་བོ་ ཁྱི་ཆུང་།", False),
-        ("我们 今天 去 公园 散步 ， 天气 非常 好 而且 阳光 明媚 。", False),
-        ("วันนี้ อากาศ ดี มาก เรา จึง ไป เดินเล่น ที่ สวน", False),
-        (
-            "A long English text that quotes 我们今天去公园散步天气非常好而且阳光明媚 only once.",
-            False,
-        ),
+        ("الوَلَدُ كتـــاب", "الولد كتاب"),
+        ("שָׁלוֹם", "שלום"),
+        ("beſide", "beside"),
+        ("٣٫١٤", "٣.١٤"),
     ],
 )
-def test_unsegmented_text(text, expected):
-    assert is_unsegmented(text, TODAY) is expected
+def test_one_word_has_one_spelling_unless_the_rules_are_older(variant, plain):
+    assert tokenize(variant, TODAY) == plain.split()
+    assert tokenize(variant, TODAY._replace(rules=TODAY.rules - {"variants"})) != plain.split()
+    assert stands_for(variant.split()[0], None, plain.split()) == plain.split()[0]

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import pandas as pd
 import pytest
 from helpers import write
 
@@ -104,3 +107,8 @@ def test_a_bad_question_file(text, message, monkeypatch):
     monkeypatch.setattr(questions, "MAX_LINES", 100)
     with pytest.raises(W2VError, match=message):
         read_questions(write("q.txt", text))
+
+
+def test_pairs_in_a_workbook():
+    pd.DataFrame(PAIRS, columns=["word 1", "word 2", "mean"]).to_excel("pairs.xlsx")
+    assert read_questions(Path("pairs.xlsx")).pairs == PAIRS

@@ -16,7 +16,8 @@ from w2vcli.errors import SettingsError
 # was made with, so a rule never changes: a better one gets a new name.
 RULES = (
     *("abbreviations", "code", "elisions", "emoji", "forms", "html", "links", "lists"),
-    *("long-phrases", "paragraphs", "scripts", "tags", "colours", "labels"),
+    *("long-phrases", "paragraphs", "scripts", "tags", "colours", "labels", "segmenting"),
+    *("variants", "wrapping"),
 )
 
 
@@ -28,14 +29,14 @@ def _sorted_rules(text: str) -> str:
 @dataclasses.dataclass(frozen=True)
 class ReadingSettings:
     format: str = choice(
-        ["auto", "text", "jsonl", "table", "lists"],
+        ["auto", "text", "jsonl", "table", "lists", "xml"],
         "How to read the files: lists has a row of items on each line. auto tells by each file.",
         binds_checkpoint=False,
     )
     field: str | None = setting(
         None,
         STRING,
-        "The column or JSON field to read, by name or number; by default, text.",
+        "The column, JSON field or XML element to read, by name or number; by default, text.",
         binds_checkpoint=False,
         everyday=True,
     )
@@ -57,6 +58,15 @@ class ReadingSettings:
         BOOL,
         "Whether a table's first row names its columns.",
         automatic=True,
+        binds_checkpoint=False,
+    )
+    where: str | None = setting(
+        None, STRING, "Read only the rows that meet this SQL condition.", binds_checkpoint=False
+    )
+    include: str | None = setting(
+        None,
+        STRING,
+        "In folders and archives, read only the files that match this pattern.",
         binds_checkpoint=False,
     )
     encoding: str = setting("utf-8", STRING, "Encoding of the corpus.", binds_checkpoint=False)
@@ -98,6 +108,9 @@ class ReadingSettings:
         if_absent=False,
     )
 
+    stopwords: Path | None = setting(
+        None, PATH, "Drop the words of this file.", binds_checkpoint=False
+    )
     min_count: int = setting(
         5, IntRange(1, 10**9), "Drop words that occur less often.", inherited=True, everyday=True
     )
@@ -155,6 +168,8 @@ class ReadingSettings:
             raise SettingsError("--group-by needs --field, to name the column of the items")
         if self.format == "text" and self.field:
             raise SettingsError("plain text has no fields: leave out --field or --format text")
+        if self.where and self.format == "lists" and not self.field:
+            raise SettingsError("--where needs columns: name that of the lists with --field")
         if unknown := sorted(self.rule_set.difference(RULES)):
             raise SettingsError(
                 f"rules must be none or some of {', '.join(RULES)}, not {unknown[0]!r}"

@@ -26,6 +26,7 @@ from w2vcli.store.names import is_ours
 from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
 from w2vcli.store.vocabulary import Vocabulary, read_word_list
 from w2vcli.system.writing import is_replaceable, writing
+from w2vcli.text.tokenizer import as_item, folded, tokenize
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class ScannedText:
     tokenization: Tokenization
     boundary: str  # that of all the files, or else "auto"
     opening: list[str]  # the first tokens, with | for a boundary
+    stopwords: list[str]
 
     def report(self, chosen: ChosenVocabulary) -> None:
         """Dates, tags or a header that were read as words show here at a glance."""
@@ -56,8 +58,10 @@ class ScannedText:
 
         Returns it, and how many of its lines have each length.
         """
+        stopped = self.counted.ids_of(self.stopwords)  # an --init model may have rows for them
         rows = np.full(self.counted.tokens.size, DROPPED, np.int32)
         rows[token_ids] = np.arange(len(token_ids))
+        rows[stopped] = DROPPED
         line_lengths = np.zeros(LONG_LINE + 1, np.int64)
         return self.ids[: renumber(self.ids, rows, line_lengths)], line_lengths
 
@@ -116,9 +120,9 @@ def build_vocabulary(
     job: Job, settings: ReadingSettings, output: Path, progress: Progress
 ) -> Statistics:
     """Count the corpus, and write the vocabulary with its tokenization."""
-    sources = find_sources(job.corpus, [job.config])
+    sources = find_sources(job.corpus, others := [job.config, settings.stopwords], settings.include)
     companions = [tokenization_path(output)] if is_replaceable(output) else []
-    check_outputs([output, *companions], [job.config, *(source.path for source in sources)])
+    check_outputs([output, *companions], [*others, *(source.path for source in sources)])
     for companion in companions:
         if companion.exists() and not is_ours(companion):
             raise W2VError(
@@ -149,18 +153,16 @@ def scan_corpus(
     keep_ids: bool = True,
 ) -> ScannedText:
     """Tokenize and count the text. A stored vocabulary or model keeps its phrases."""
-    rounds: list[Sequence[Phrase]] = []
-    if inherited and (old := inherited.tokenization()):
-        rounds += old.rounds
-    if settings.vocab:
-        if fixed := Tokenization.beside(settings.vocab):
-            rounds += [phrases for phrases in fixed.rounds if phrases not in rounds]
-        if settings.phrases and not (fixed and fixed.rounds):
-            log.warning(
-                "%s has no phrases: with --vocab, they come from build-vocab", settings.vocab
-            )
+    old = inherited.tokenization() if inherited else None
+    fixed = Tokenization.beside(settings.vocab) if settings.vocab else None
+    rounds: list[Sequence[Phrase]] = list(old.rounds) if old else []
+    rounds += [phrases for phrases in fixed.rounds if phrases not in rounds] if fixed else []
+    if settings.vocab and settings.phrases and not (fixed and fixed.rounds):
+        log.warning("%s has no phrases: with --vocab, they come from build-vocab", settings.vocab)
+    stop_list = read_word_list(settings.stopwords) if settings.stopwords else []
 
     counted, reading = TokenCounts(), Reading(settings, progress, scratch_folder)
+    reading.must_segment = any(stored.is_segmented for stored in (old, fixed) if stored)
     blocks = scan(read_blocks(sources, reading), settings, counted)
     first = next(blocks)
     opening = _first_tokens(first, counted)
@@ -171,12 +173,26 @@ def scan_corpus(
         ids, learned = learn_phrases(counted, ids, settings, scratch_folder)
         log.info("found %s phrases", f"{sum(map(len, learned)):,}")
         rounds += learned
-    tokenization = Tokenization.of(settings)._replace(rounds=rounds)
+    tokenization = Tokenization.of(settings)._replace(rounds=rounds, is_segmented=reading.segmented)
     if settings.tokenizer_is_default and reading.saw_items and not reading.boundaries:
         # All of it was finished tokens, so queries must keep their case too.
         tokenization = tokenization._replace(tokenizer="whitespace")
     boundary = min(reading.boundaries) if len(reading.boundaries) == 1 else settings.boundary
-    return ScannedText(counted, ids, tokenization, boundary, opening)
+    stopped = _stop(stop_list, counted, tokenization)
+    return ScannedText(counted, ids, tokenization, boundary, opening, stopped)
+
+
+def _stop(stop_list: list[str], counted: TokenCounts, tokenization: Tokenization) -> list[str]:
+    """The words as the corpus has them. They count as if they never occurred."""
+    words = [folded(as_item(word), tokenization) for word in stop_list]
+    for word in stop_list:  # the tokenizer makes `l` of `l'`, but `c` is not `c++`
+        if tokenize(word, tokenization) == [bare := folded(word, tokenization).strip("'.,")]:
+            words.append(bare)
+    ids = np.unique(counted.ids_of(words))
+    if stop_list:
+        log.info("--stopwords: dropped %s tokens", f"{counted.counts[ids].sum():,}")
+    counted.counts[ids] = 0
+    return words
 
 
 def _first_tokens(ids: np.ndarray, counted: TokenCounts) -> list[str]:
@@ -190,7 +206,10 @@ def _first_tokens(ids: np.ndarray, counted: TokenCounts) -> list[str]:
 def choose_words(
     scanned: ScannedText, settings: ReadingSettings, inherited: Model | None
 ) -> ChosenVocabulary:
-    fixed = read_word_list(settings.vocab) if settings.vocab else None
+    fixed = None
+    if settings.vocab:
+        stopwords = set(scanned.stopwords)
+        fixed = [word for word in read_word_list(settings.vocab) if word not in stopwords]
     as_read = replace(settings, tokenizer=scanned.tokenization.tokenizer)
     return choose_vocabulary(
         scanned.counted, as_read, fixed, inherited.vocabulary if inherited else None

@@ -53,6 +53,9 @@ def choose_vocabulary(
     """The frequent tokens and any `inherited` words, or else the `fixed` words in their order."""
     skipped, counted.counts[0] = int(counted.counts[0]), 0
     tokens, distinct = int(counted.counts.sum()), int(np.count_nonzero(counted.counts))
+    if tokens == 0 and (settings.where or settings.include):
+        flag = "where" if settings.where else "include"
+        raise W2VError(f"--{flag} {getattr(settings, flag)!r} selects no text")
     if tokens == 0:
         cause = f" of up to {MAX_TOKEN_CHARACTERS} characters" if skipped else ""
         raise W2VError(f"the corpus is empty: it holds no words{cause}")

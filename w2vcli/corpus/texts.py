@@ -65,7 +65,7 @@ class TextReader:
             tokenization = tokenization._replace(rules=tokenization.rules - {"lists"})
         settings = replace(settings, **tokenization.as_settings(), tokenizer_is_default=False)
         reading = Reading(settings, progress or Progress(), scratch_folder, one_line_per_text=True)
-        reading.keys = keys
+        reading.keys, reading.must_segment = keys, tokenization.is_segmented
         blocks = self._as_stored(read_blocks(sources, reading))
         held = np.zeros(0, np.int32)  # a text that has not ended, and may end in half a phrase
         for first in blocks:

@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
 from w2vcli.config import ReadingSettings
@@ -27,6 +27,7 @@ from w2vcli.system.reading import (
     decompressed,
     open_zip,
     opened,
+    plain_suffix,
     stream_of,
     tar_members,
 )
@@ -35,6 +36,7 @@ from w2vcli.system.text import as_utf8
 from w2vcli.system.threads import one_ahead
 from w2vcli.system.writing import scratch_file
 from w2vcli.tables.database import Database
+from w2vcli.tables.workbooks import sheets
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +52,13 @@ _ENCODINGS = (
     "gb18030 or big5 (Chinese), cp932 (Japanese), cp949 (Korean) or utf-16"
 )
 _ZIPPED_DOCUMENTS = {  # a member that gives each away
-    "xl/workbook.xml": "an Excel workbook: save it as CSV",
     "META-INF/container.xml": "an EPUB book: convert it to text, as with `pandoc -t plain`",
     "META-INF/manifest.xml": "an OpenDocument file: save it as text or as CSV",
     "[Content_Types].xml": "an Office document: save it as text",
 }
 
 Value = str | list[str]  # of a record: a text, or tokens
-# Some records. There is a list for each of --field, --group-by and --order-by that is in use.
+# Some records. There is a list for each of Reading.fields.
 Columns = Sequence[Sequence[Value]]
 
 
@@ -78,9 +79,16 @@ class Reading:
     one_line_per_text: bool = False  # a LF ends every text, even an empty one, and nothing else
     boundaries: set[str] = field(default_factory=set)  # those that its texts were given
     saw_items: bool = False  # whether any of it was finished tokens
+    must_segment: bool = False  # as the model's corpus was, whatever this text looks like
+    segmented: bool = False  # whether any of it has been
+    compared: Sequence[str] = ()  # the columns of --where
     keys: list[str] | None = None  # to be given each session's key, or each whole file's name
     _files: Counter[tuple[int, str]] = field(default_factory=Counter)
     _examples: dict[tuple[int, str], str] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> list[str]:
+        return [*self.settings.fields, *self.compared]
 
     @cached_property
     def database(self) -> Database:
@@ -231,17 +239,34 @@ def _zip_members(
     """A zip is read from its end, so one that is not a file is copied to one."""
     copy = scratch_file(reading.scratch_folder, chunks_of(stream))
     with contextlib.nullcontext(path) if path else copy as file, open_zip(name, file) as members:
+        if "xl/workbook.xml" in dict(members):
+            yield from ((f"{sheet}.csv", stream_of(rows)) for sheet, rows in sheets(name, file))
+            return
         for member, what in _ZIPPED_DOCUMENTS.items():
             if member in dict(members):
                 raise W2VError(f"{name} is {what}")
         yield from ((member, open_member()) for member, open_member in members)
 
 
+def is_included(name: str, pattern: str | None) -> bool:
+    """An archive always is, as the pattern is for the files in it."""
+    return _matches(name, pattern) or plain_suffix(name) in (".zip", ".tar", ".tgz", ".xlsx")
+
+
+def _matches(name: str, pattern: str | None) -> bool:
+    """From the right, with or without a suffix such as .gz."""
+    names = (name.removesuffix(suffix) for suffix in ("", *COMPRESSED_SUFFIXES))
+    return not pattern or any(PurePath(name).full_match(PurePath("**", pattern)) for name in names)
+
+
 def _members(
     archive: str, members: Iterable[Member], reading: Reading, depth: int
 ) -> Iterator[Document]:
+    include = reading.settings.include
     for name, content in members:
-        if content is None or is_hidden(name):
+        if not (is_included(f"{archive}/{name}", include) or _matches(archive, include)):
+            reading.note("left out by --include", f"{archive}/{name}")
+        elif content is None or is_hidden(name):
             reading.note("skipped, as hidden or a link", f"{archive}/{name}")
         else:
             stream = stream_of(chunks_of(content))

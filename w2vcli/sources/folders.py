@@ -4,11 +4,11 @@ import glob
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from w2vcli.errors import W2VError
-from w2vcli.sources.files import Source
+from w2vcli.sources.files import Source, is_included
 from w2vcli.store.names import WORD_LIST_SUFFIXES, is_model, is_ours, word_list_beside
 from w2vcli.store.tokenization import tokenization_path
 from w2vcli.system.portable import is_hidden
@@ -33,23 +33,29 @@ _VECTOR = re.compile(rb"\S+((?: %s)++) ?\r?$" % _FLOAT, re.MULTILINE)
 _BARE_VECTOR = re.compile(rb"%s(?:\t%s)*+\n" % (_FLOAT, _FLOAT))
 
 
-def find_sources(corpus: Iterable[Path], ignored: Iterable[Path | None] = ()) -> list[Source]:
+def find_sources(
+    corpus: Sequence[Path], ignored: Iterable[Path | None] = (), include: str | None = None
+) -> list[Source]:
     """The files named, and those in the folders named, less the `ignored` ones there."""
     found: list[Path] = []
     for path in [match for name in corpus for match in _matches(name)]:
         if path == STANDARD_STREAM or not path.is_dir():
             found.append(path)
             continue
-        walk = _Walk({os.path.realpath(other) for other in ignored if other})
+        walk = _Walk({os.path.realpath(other) for other in ignored if other}, include)
         with archive_errors(path):
             inside = list(walk.files(path, os.path.realpath(path)))
         if skipped := walk.skipped:
             more = len(skipped) - _NAMED_IN_A_MESSAGE
             names = ", ".join(skipped[:_NAMED_IN_A_MESSAGE])
             log.info("skipped %s%s", names, f" and {more:,} more" if more > 0 else "")
-        if not inside:
+        if walk.left_out:
+            log.info("%s: left out by --include: %s files", path, f"{walk.left_out:,}")
+        elif not inside:
             raise W2VError(f"the folder {path} holds no text files")
         found += inside
+    if include and corpus and not found:
+        raise W2VError(f"--include {include!r} matches no file. A pattern is like '*.txt'")
     return [Source(path) for path in found]
 
 
@@ -64,9 +70,10 @@ def _matches(path: Path) -> list[Path]:
 
 
 class _Walk:
-    def __init__(self, ignored: set[str]) -> None:
+    def __init__(self, ignored: set[str], include: str | None) -> None:
         self.skipped: list[str] = []
-        self._ignored = ignored
+        self.left_out = 0
+        self._ignored, self._include = ignored, include
         self._entered: set[str] = set()
 
     def files(self, folder: Path, real_folder: str) -> Iterator[Path]:
@@ -77,7 +84,9 @@ class _Walk:
             path = folder / entry.name
             is_link = entry.is_symlink()
             real = os.path.realpath(path) if is_link else os.path.join(real_folder, entry.name)
-            if reason := self._reason_to_skip(entry, path, real):
+            if not entry.is_dir() and not is_included(str(path), self._include):
+                self.left_out += 1
+            elif reason := self._reason_to_skip(entry, path, real):
                 self.skipped.append(f"{path} ({reason})")
             elif entry.is_dir():
                 yield from self.files(path, real)

@@ -3,17 +3,11 @@
 import re
 
 from w2vcli.errors import W2VError
+from w2vcli.sources.markup import PROLOGUE
 
 _PANDOC = "convert it to text, as with `pandoc -t plain --wrap=none`"
-_PROLOGUE = r"(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+"
 _KINDS = {  # how each begins, and the way on
-    "a MediaWiki dump": (rf"{_PROLOGUE}<mediawiki\b", "extract its articles with WikiExtractor"),
-    "an HTML page": (rf"{_PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]", _PANDOC),
-    "XML": (  # or an element that holds elements: <s> a </s> and <unk> are text
-        r"<\?xml\s|<!DOCTYPE\s|<\w[\w:-]*\s[^<>]*\bxmlns[:=]"
-        r"|<\w[^<>\n]*>[ \t]*\n\s*<\w(?s:.*?)(?:</\w|/>)",
-        "extract the text that you want, as with `xmllint --xpath '//text()'`",
-    ),
+    "a MediaWiki dump": (rf"{PROLOGUE}<mediawiki\b", "extract its articles with WikiExtractor"),
     "an RTF document": (r"\{\\rtf\d", _PANDOC),
     "a LaTeX document": (r"(?:%.*\n\s*)*+\\documentclass\b", _PANDOC),
     "a Jupyter notebook": (r'\{\s*"cells": \[', "convert it to Markdown with `jupyter nbconvert`"),
@@ -39,8 +33,6 @@ _KINDS = {  # how each begins, and the way on
     ),
 }
 _SUFFIXES = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "an HTML page"),
-    ".xml": "XML",
     **dict.fromkeys((".mbox", ".eml"), "e-mail"),
     **dict.fromkeys((".edgelist", ".edges"), "a list of edges"),
     ".conllu": "a CoNLL-U treebank",

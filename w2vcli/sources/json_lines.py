@@ -23,19 +23,27 @@ _BETWEEN_RECORDS = re.compile(r"\s*([\[,\]]?)\s*")
 type Records = list[tuple[int, Any]]  # each with its line, or its place in a list
 
 
+class _NoField(ValueError):
+    pass
+
+
 def read(document: Document, reading: Reading) -> Iterator[Columns]:
     may_be_bare, is_list = reading.settings.field is None, is_one_list(document)
 
     def values(records: Records, field: str, is_compared: bool) -> Iterator[Value]:
+        is_optional = field not in reading.settings.fields  # of --where, and then it is empty
         for number, record in records:
             try:
                 yield _value(record, field, may_be_bare, is_compared)
             except ValueError as error:
+                if is_optional and isinstance(error, _NoField):
+                    yield ""
+                    continue
                 place = f"{'record' if is_list else 'line'} {number:,}"
                 way_on = _DROP_IT if number > 1 else _READ_AS_TEXT if may_be_bare else ""
                 raise W2VError(f"{document.name}, {place}: {error}{way_on}") from None
 
-    fields, keys = reading.settings.fields, 2 if reading.settings.group_by else 1
+    fields, keys = reading.fields, 2 if reading.settings.group_by else 1
     for records in _from_list(document) if is_list else _from_lines(document):
         yield [list(values(records, field, n >= keys)) for n, field in enumerate(fields)]
 
@@ -154,7 +162,7 @@ def _value(record: Any, field: str, may_be_bare: bool, is_compared: bool) -> Val
 def _as_text(value: object, is_compared: bool = False) -> str:
     """A whole float is an id. With a last 0, one such as 1.234 is not like a thousand."""
     if type(value) is not float:
-        return str(value)
+        return str(value).lower() if type(value) is bool else str(value)
     return str(value).removesuffix(".0") + "0" * (is_compared and str(value)[-4:-3] == ".")
 
 
@@ -167,7 +175,7 @@ def _nested(record: dict[str, Any], field: str) -> Any:
         keys = list(value) if type(value) is dict else []
         alike = [key for key in keys if key.casefold() == name.casefold()]
         if name not in alike and len(alike) != 1:
-            raise ValueError(f"no field {field!r}; choose one of {_paths(record)} with --field")
+            raise _NoField(f"no field {field!r}; choose one of {_paths(record)} with --field")
         value = value[name if name in alike else alike[0]]
     return value
 

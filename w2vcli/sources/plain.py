@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from w2vcli.sources import markup
 from w2vcli.sources.files import Document, Piece, Reading
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.text import rules
@@ -11,7 +12,13 @@ from w2vcli.text.tokenizer import MAX_RAW_TOKEN_CHARACTERS, drops_tags
 
 _SPACES = b" \t\n\x0b\x0c"
 _MAX_RAW_TOKEN_BYTES = 4 * MAX_RAW_TOKEN_CHARACTERS
+_CLAUSE_END = re.compile("。|，|、|។|။".encode())
+_LONG_CLAUSES = 2**18  # bytes
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_HYPHENS = tuple(map(str.encode, "-\u2010\xad\xac"))  # the last is how old books are transcribed
+_LINE_END_HYPHEN = r"[-\u2010\xad\xac](?<=\w.)[ \t]*\n[ \t]*"
+_BROKEN_WORD = rf"\b([^\W\d]++){_LINE_END_HYPHEN}([^\W\d]+)"
+_REMEMBERED_WORDS = 10**6
 _WRAP_WIDTHS = range(40, 133)  # characters
 _SENTENCE_ENDS = tuple(".!?:;\"'”’»)।۔؟")
 
@@ -23,17 +30,33 @@ def read(document: Document, reading: Reading) -> Iterator[Piece]:
     elif boundary == "paragraph":
         reading.note("hard-wrapped prose, so read with --boundary paragraph", document.name)
     reading.boundaries.add(boundary)
-    if reading.keys is not None and boundary == "file":
-        reading.keys.append(document.name)
 
     tokenization, text = Tokenization.of(reading.settings), document.text()
     if drops_tags(tokenization) or (is_wikiextractor(document) and "html" in tokenization.rules):
         text = _without_tags(text)
     if boundary == "paragraph":
         text = _without_outer_space(text)
-    last = b"" if boundary == "file" else b"\n"
-    for piece in filter(None, _cut_between_words(text)):
-        last = piece if boundary == "line" else with_boundaries(piece.decode(), boundary).encode()
+    text = _cut_between_words(text)
+    if boundary != "line" and tokenization.follows_rules and "wrapping" in tokenization.rules:
+        text = _with_broken_words_joined(text)
+    if boundary != "line":
+        text = (with_boundaries(piece.decode(), boundary).encode() for piece in text)
+    return _ended(text, is_one_text=boundary == "file")
+
+
+def read_markup(document: Document, reading: Reading) -> Iterator[Piece]:
+    settings, text = reading.settings, markup.read(document, reading.one_line_per_text)
+    reading.boundaries.add(settings.boundary)
+    if drops_tags(Tokenization.of(settings)):  # feeds hold HTML as text
+        text = _without_tags(text)
+    is_one_text = settings.boundary == "file" or not settings.field
+    return _ended(_cut_between_words(text), is_one_text)
+
+
+def _ended(text: Iterator[bytes], is_one_text: bool) -> Iterator[Piece]:
+    """With a boundary at its end. A file that is one text gets it even if it is empty."""
+    last = b"" if is_one_text else b"\n"
+    for last in filter(None, text):
         yield Piece(last)
     if not last.endswith(b"\n"):
         yield Piece(b"\n")
@@ -55,13 +78,17 @@ def boundary_of(document: Document) -> str:
     settings = document.settings
     if settings.boundary != "auto":
         return settings.boundary
-    may_be_prose = "paragraphs" in settings.rule_set and not settings.items
-    return "paragraph" if may_be_prose and is_hard_wrapped(document.opening) else "line"
+    if "paragraphs" not in settings.rule_set or settings.items:
+        return "line"
+    text = document.opening
+    if _BLANK_LINES.search(text.strip()) and is_hard_wrapped(text):
+        return "paragraph"
+    return "paragraph" if "wrapping" in settings.rule_set and _is_dense_prose(text) else "line"
 
 
 def is_hard_wrapped(text: str) -> bool:
     """Whether most of a text is in lines that stop at one margin, in the middle of a sentence."""
-    if not (_BLANK_LINES.search(text.strip()) and re.search(r"[.,।،] ", text)):
+    if not re.search(r"[.,।،] ", text):
         return False
     lines = [line.rstrip() for line in text.split("\n")]
     continued = [(line, below) for line, below in itertools.pairwise(lines) if line and below]
@@ -86,6 +113,16 @@ def is_hard_wrapped(text: str) -> bool:
         and in_full_lines > 0.25 * len(text)
         and mid_sentence > 0.6 * len(full)
     )
+
+
+def _is_dense_prose(text: str) -> bool:
+    """Whether it is hard-wrapped, with few blank lines. Then its sentences must show the lines to
+    be arbitrary, as those of a log or a chat are not."""
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    going_on = sum(line[0].isalpha() and not line[0].isupper() for line in lines)
+    inner_ends = len(re.findall(r"[.!?।؟][\"'”’»]? +\S", text))
+    spaced = "".join(line + "\n" * (1 + line.endswith(_SENTENCE_ENDS)) for line in lines)
+    return going_on > len(lines) / 3 and inner_ends > len(lines) / 10 and is_hard_wrapped(spaced)
 
 
 def _without_tags(text: Iterator[bytes]) -> Iterator[bytes]:
@@ -113,6 +150,33 @@ def _without_outer_space(text: Iterator[bytes]) -> Iterator[bytes]:
             yield words
 
 
+def _with_broken_words_joined(text: Iterator[bytes]) -> Iterator[bytes]:
+    """A printer's hyphen goes, as in `bad-` and `ger`. That of `well-` and `known` stays.
+
+    The words that the file has had so far tell which it is.
+    """
+
+    def mended(broken: re.Match[str]) -> str:
+        first, second = broken[1].lower(), broken[2]
+        is_compound = f"{first}-{second}" in seen or {first, second} <= seen
+        is_kept = not second.islower() or (is_compound and first + second not in seen)
+        return broken[1] + "-" * is_kept + second
+
+    seen: set[str] = set()
+    held = b""
+    for piece in text:
+        piece, held = held + piece, b""
+        if (words := piece.rstrip()).endswith(_HYPHENS):  # the rest of the word is yet to come
+            cut = max(map(words.rfind, _SPACES)) + 1
+            piece, held = piece[:cut], piece[cut:]
+        if re.search(_LINE_END_HYPHEN, lines := piece.decode()):
+            if len(seen) < _REMEMBERED_WORDS:
+                seen.update(re.findall(r"\w+(?:-\w+)*", re.sub(_BROKEN_WORD, " ", lines).lower()))
+            piece = re.sub(_BROKEN_WORD, mended, lines).encode()
+        yield piece
+    yield held
+
+
 def _cut_between_words(text: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
     for piece in text:
@@ -120,6 +184,9 @@ def _cut_between_words(text: Iterator[bytes]) -> Iterator[bytes]:
         cut = max(map(piece.rfind, _SPACES)) + 1
         yield piece[:cut]
         held = piece[cut:]
-        if len(held) > 2 * _MAX_RAW_TOKEN_BYTES:  # it will be skipped, so we need not keep it all
+        if len(held) > _LONG_CLAUSES and (clause := _CLAUSE_END.search(held, _LONG_CLAUSES // 2)):
+            yield held[: clause.end()]  # of a language with no spaces
+            held = held[clause.end() :]
+        elif len(held) > 2 * _MAX_RAW_TOKEN_BYTES:  # it will be skipped, so we need not keep it all
             held = held[:_MAX_RAW_TOKEN_BYTES].decode(errors="ignore").encode()
     yield held

@@ -10,20 +10,19 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from w2vcli.config import ReadingSettings
-from w2vcli.errors import SettingsError
+from w2vcli.errors import SettingsError, W2VError
 from w2vcli.sources.files import Columns, Piece, Reading, Source, Value
 from w2vcli.sources.plain import with_boundaries
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.text import normalized
 from w2vcli.tables.layout import SAMPLED_LINES, find_separator
+from w2vcli.tables.values import MISSING
 from w2vcli.text import rules
 from w2vcli.text.tokenizer import as_item, drops_tags
 
-# How R, pandas, databases and spreadsheets write no value. It is no item, key or time.
-MISSING = frozenset(("NA", "<NA>", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _WRITTEN_LIST = re.compile(
     rf"(?s)\s*(?:\[(.*)\]|\((?=['\"\d)])(.*)\)|\{{(?!\s*(?:{_QUOTED})\s*:)(.*)\}})\s*"
@@ -73,6 +72,20 @@ def as_line(items: Sequence[str]) -> ItemLine:
 def cleaned(text: str) -> bytes:
     """As UTF-8, less what decoding keeps out of plain text and a record can still spell."""
     return normalized(text.encode(errors="replace")).replace(b"\0", b" ")
+
+
+def single_values(values: Sequence[Value]) -> Sequence[str]:
+    """The values with no tab, line end or outer space."""
+    texts = cast(Sequence[str], values)
+    try:
+        joined = "".join(texts)
+    except TypeError:
+        raise W2VError(
+            "--group-by, --order-by and --where need single values, and not lists"
+        ) from None
+    if not joined.isprintable():
+        return [" ".join(text.split()) for text in texts]
+    return list(map(str.strip, texts)) if " " in joined else texts
 
 
 def _texts(texts: list[str], reading: Reading) -> Piece:

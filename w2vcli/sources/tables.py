@@ -56,7 +56,7 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
     if not (layout := _find_layout(file, settings)):
         return
     example = layout.records[0].cells if layout.records else []
-    places = _find_columns(file.name, layout.names, example, settings)
+    places = _find_columns(file.name, layout.names, example, reading)
     name = layout.names[places[0]]
     column = repr(name) if name else f"{places[0] + 1} (it has no header)"
     reading.note(f"a table, of which the column {column} is read", file.name)
@@ -140,11 +140,12 @@ def _is_place(field: str) -> bool:
 
 
 def _find_columns(
-    table: str, names: Sequence[str], example: Sequence[str], settings: ReadingSettings
+    table: str, names: Sequence[str], example: Sequence[str], reading: Reading
 ) -> list[int]:
-    """The place of each of the settings' fields. With no header, the names are empty."""
-    places = []
-    for flag, field in zip(_FLAGS, settings.fields, strict=False):
+    """The place of each of the fields. With no header, the names are empty."""
+    settings, places = reading.settings, []
+    flags = [*_FLAGS[: len(settings.fields)], *["--where"] * len(reading.compared)]
+    for flag, field in zip(flags, reading.fields, strict=True):
         found = [n for n, name in enumerate(names) if name.strip() == field]
         found = found or [
             n for n, name in enumerate(names) if comparable(name) == comparable(field)
@@ -170,8 +171,10 @@ def _listing(names: Sequence[str], example: Sequence[str]) -> str:
 
 
 def _advice(flag: str, settings: ReadingSettings) -> str:
+    if flag == "--where":
+        return "In --where, a text goes in single quotes, and a column's name in double or none"
     if settings.field:
-        return f"Give {flag} one of these names or numbers, or leave the file out of the corpus"
+        return f"Give {flag} one of these names or numbers, or choose the files with --include"
     return (
         "Choose the text with --field NAME or --field NUMBER. For a log of events, pass "
         "--field ITEM --group-by USER; for a list of items on each row, --format lists; "
@@ -219,7 +222,7 @@ def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
         else:
             columns += list(_partitions(name, database, columns))
             names = [column.name for column in columns]
-            chosen = [columns[at] for at in _find_columns(name, names, [], settings)]
+            chosen = [columns[at] for at in _find_columns(name, names, [], reading)]
             reading.note(f"a table, of which the column {chosen[0].name!r} is read", name)
             selected = [_as_value(column, name) for column in chosen[:keys]]
             selected += [_as_number(column, name) for column in chosen[keys:]]

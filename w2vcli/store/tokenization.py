@@ -22,6 +22,7 @@ class Tokenization(NamedTuple):
     keep_case: bool = False
     token_pattern: str | None = None
     rules: frozenset[str] = frozenset()
+    is_segmented: bool = False  # whether the corpus had no spaces, which ICU put in
 
     @classmethod
     def of(cls, settings: ReadingSettings) -> Tokenization:
@@ -47,6 +48,7 @@ class Tokenization(NamedTuple):
 
     def encode(self) -> bytes:
         stored = {"w2vcli": "vocabulary", "format": FORMAT, **self.as_settings()}
+        stored |= {"segmented": True} if self.is_segmented else {}
         return json.dumps(stored | {"phrases": self.rounds}, ensure_ascii=False).encode() + b"\n"
 
     @classmethod
@@ -67,7 +69,8 @@ class Tokenization(NamedTuple):
                 stored["phrases"] = [stored["phrases"]]
             settings = ReadingSettings.of({name: stored[name] for name in cls("").as_settings()})
             rounds = [[(a, b, *more) for a, b, *more in found] for found in stored["phrases"]]
-            return cls.of(settings)._replace(rounds=[found for found in rounds if found])
+            rounds, is_segmented = list(filter(None, rounds)), bool(stored.get("segmented"))
+            return cls.of(settings)._replace(rounds=rounds, is_segmented=is_segmented)
         except SettingsError as error:
             raise W2VError(f"{path} is damaged, or needs a newer w2vcli: {error}") from None
         except ValueError, KeyError, TypeError, AttributeError, RecursionError:

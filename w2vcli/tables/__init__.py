@@ -3,5 +3,6 @@
 layout.py     a table's first rows show its separator, its header and what its columns hold
 delimited.py  DuckDB parses all its rows
 values.py     numbers and dates in any usual form, to sort or compare by
+workbooks.py  Excel's sheets, as delimited text
 database.py   the connection to DuckDB, which also reads Parquet and sorts events
 """

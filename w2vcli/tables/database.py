@@ -4,7 +4,7 @@ import contextlib
 import glob
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,30 @@ class Database(contextlib.ExitStack):
         """Make it the FILE."""
         self.set("file", glob.escape(str(path.absolute())))
 
+    def confine(self) -> None:
+        """From now on it can open nothing outside its scratch folder."""
+        self._connection.execute("SET allowed_directories = [?]", [str(self._folder.absolute())])
+        self._connection.execute("SET enable_external_access = false")
+
+    @contextlib.contextmanager
+    def plain_table(self, chunks: Iterable[bytes], columns: list[str]) -> Iterator[str]:
+        """SQL for a table of these whole lines, with tabs between the cells and no quoting."""
+        longest = 2**23
+
+        def measured() -> Iterator[bytes]:
+            nonlocal longest
+            for chunk in chunks:
+                longest = max(longest, len(chunk) + 1)
+                yield chunk
+
+        with self.copy_of(measured(), "plain") as path:
+            self.use(path)
+            yield f"""read_csv(
+                {FILE}, columns = {dict.fromkeys(columns, "VARCHAR")}, auto_detect = false,
+                header = false, delim = '\t', quote = '', escape = '', hive_partitioning = false,
+                max_line_size = {longest}, buffer_size = {longest}
+            )"""
+
     @contextlib.contextmanager
     def copy_of(self, chunks: Iterable[bytes], name: str) -> Iterator[Path]:
         """A scratch file of these chunks, as DuckDB reads only what has a name."""
@@ -79,7 +103,7 @@ class Database(contextlib.ExitStack):
 
 
 @contextlib.contextmanager
-def database_errors(task: str) -> Iterator[None]:
+def database_errors(task: str, explained: Callable[[str], str] = str) -> Iterator[None]:
     import duckdb
 
     try:
@@ -92,4 +116,4 @@ def database_errors(task: str) -> Iterator[None]:
         ) from None
     except duckdb.Error as error:
         cause = re.sub(r"^[\w ]*Error: ", "", str(error).splitlines()[0])
-        raise W2VError(f"cannot {task}: {cause}") from None
+        raise W2VError(f"cannot {task}: {explained(cause)}") from None

@@ -5,10 +5,13 @@ ambiguous and is refused. In the SQL here, the text is called `value`.
 """
 
 import itertools
+import re
 
 from w2vcli.errors import W2VError
 from w2vcli.tables.database import Database
 
+# How R, pandas, databases and spreadsheets write no value.
+MISSING = frozenset(("NA", "<NA>", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
 _SAMPLED_ROWS = 1000
 _TIMES_OF_DAY = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
@@ -89,6 +92,30 @@ def sort_key(database: Database, table: str, column: str) -> str:
     # A timestamp or a double drops nanoseconds, so the fraction's digits settle ties.
     fraction = r"rtrim(regexp_extract(value, '(?::\d\d|^\d+)[.,](\d+)', 1), '0')"
     return f"CASE WHEN value IS NOT NULL THEN row({_FORMS[fitting[0]]}, {fraction}) END"
+
+
+def typed(database: Database, table: str, column: str, name: str) -> str:
+    """SQL for a column as numbers or dates, if all of it is, and else as text."""
+    value = f"CASE WHEN NOT list_contains(getvariable('missing'), {column}) THEN {column} END"
+    database.set("missing", list(MISSING))
+    values = f"(FROM (SELECT {value} AS value FROM {table}) WHERE value IS NOT NULL)"
+    if not _example(database, values, "true"):
+        return column if database.rows(f"FROM {table} WHERE {column} > '' LIMIT 1") else "NULL"
+    if not _example(database, values, r"NOT regexp_full_match(value, '-?\d{1,38}')"):
+        return f"{value}::HUGEINT"
+    fitting, _ = _fitting_forms(database, values)
+    forms = [f"({_FORMS[form]}){'.a' * ('decimal' in form)}" for form in fitting]
+    for (first, one), (second, other) in itertools.combinations(
+        zip(fitting, forms, strict=True), 2
+    ):
+        if example := _example(database, values, f"{one}::VARCHAR != {other}::VARCHAR"):
+            raise W2VError(
+                f"the column {name!r} is ambiguous: {example!r} can be read {first} or {second}. "
+                "Write dates as 2024-01-31 and numbers as 1234.5"
+            )
+    if not forms or fitting == ["as times of day"]:
+        return column
+    return re.sub(r"\bvalue\b", lambda _: value, forms[0])
 
 
 def _sample(values: str) -> str:

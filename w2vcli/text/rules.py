@@ -42,6 +42,9 @@ MARKS = {"scripts": ("\u05f3", "\u0f0b", "\u0f0c")}
 
 # Ligatures, Arabic presentation forms, full-width and half-width forms, and styled letters.
 FORMS = "\u0132\u0133\ufb00-\ufdef\ufe70-\ufefc\uff01-\uffee\U0001d400-\U0001d7ff"
+# What writers of Hebrew and Arabic usually leave out: vowel and chanting marks, and the tatweel.
+OPTIONAL_MARKS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u0652\u0670"
+VARIANTS = {"\u017f": "s", "\u066b": ".", "\u066c": ","}  # the long s; Arabic marks in numbers
 EMOJI_STYLES = "\ufe0e\ufe0f"  # they choose a font, and leave the emoji the same
 
 PICTURES = (  # the first and last of each range

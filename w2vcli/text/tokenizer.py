@@ -15,6 +15,7 @@ import numpy as np
 
 from w2vcli.store.tokenization import Phrase, Tokenization
 from w2vcli.text import rules
+from w2vcli.text.segmenting import segmented
 
 MAX_TOKEN_CHARACTERS = 256
 MAX_RAW_TOKEN_CHARACTERS = 2**20  # a longer one is skipped whatever it holds
@@ -40,6 +41,7 @@ def tokenize(text: str, tokenization: Tokenization | str) -> list[str]:
     tokenization = Tokenization(tokenization) if isinstance(tokenization, str) else tokenization
     if ("<" in text or "&" in text) and drops_tags(tokenization):
         text = rules.without_tags(text.encode(errors="replace")).decode()
+    text = segmented(text) if tokenization.is_segmented else text
     return re.findall(f"[^ \t-\r{SKIPPED}]+", tokenize_lines(text, tokenization))
 
 
@@ -69,6 +71,8 @@ def folded(text: str, tokenization: Tokenization) -> str:
         text = re.sub(f"[{invisible}]", "", text)
         if "forms" in tokenization.rules:
             text = re.sub(f"[{rules.FORMS}]", lambda c: unicodedata.normalize("NFKC", c[0]), text)
+        if "variants" in tokenization.rules:
+            text = without_variants(text)
         for variant, plain in _LOOK_ALIKES.items():
             text = text.replace(variant, plain)
     if not tokenization.keep_case:
@@ -76,6 +80,13 @@ def folded(text: str, tokenization: Tokenization) -> str:
         if "forms" in tokenization.rules:
             text = text.replace("i\u0307", "i")  # what is left of İ
     return unicodedata.normalize("NFC", text)
+
+
+def without_variants(text: str) -> str:
+    text = re.sub(f"[{rules.OPTIONAL_MARKS}]", "", text)
+    for variant, plain in rules.VARIANTS.items():
+        text = text.replace(variant, plain)
+    return text
 
 
 def _cut_into_words(text: str, tokenization: Tokenization) -> str:
@@ -182,30 +193,13 @@ def damaged_ids(raw_tokens: list[str], tokenization: Tokenization) -> list[str]:
     ]
 
 
-# Segmented words are shorter than these stretches, and unsegmented clauses are longer.
-_UNSEGMENTED = (
-    "[\u3041-\u30fa\u30fc\u3400-\u9fff]{7,}"  # kana and Han
-    "|[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]{18,}"  # Thai, Lao, Burmese and Khmer
-)
-_MAY_BE_UNSEGMENTED = "[\u0e01-\u17ff\u3041-\u9fff]"  # a quick first look
-_UNSEGMENTED_TIBETAN = "|[\u0f0b\u0f0c\u0f40-\u0fbc]{28,}"  # without `scripts`, cut into syllables
-
-
-def is_unsegmented(sample: str, tokenization: Tokenization) -> bool:
-    """Whether text is mostly Chinese, Japanese or Thai with no spaces between its words."""
-    if sample.isascii() or tokenization.token_pattern or not re.search(_MAY_BE_UNSEGMENTED, sample):
-        return False
-    pattern = _UNSEGMENTED + (_UNSEGMENTED_TIBETAN if "scripts" in tokenization.rules else "")
-    unbroken = sum(map(len, re.findall(pattern, sample)))
-    return unbroken >= 16 and unbroken > 0.4 * sum(map(str.isalpha, sample))
-
-
 def stands_for(typed: str, tokenization: Tokenization | None, known: Container[str]) -> str | None:
-    """The known word that differs from this one only in its spaces, Unicode form or case."""
+    """The known word that differs from this one only in its spaces, Unicode form, case or marks."""
     joined = as_item(typed)
     spellings = [typed, joined, *(unicodedata.normalize(form, joined) for form in ("NFC", "NFD"))]
     if tokenization:
         spellings.append(folded(joined, tokenization))
+    spellings.append(without_variants(spellings[-1] if tokenization else joined))
     return next((word for word in dict.fromkeys(spellings) if word in known), None)
 
 

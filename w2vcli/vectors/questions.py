@@ -6,11 +6,12 @@ The header says which to use, and where there is none, the cells do.
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from w2vcli.errors import W2VError
+from w2vcli.system.reading import opened
 from w2vcli.system.text import read_lines
 from w2vcli.tables.layout import SAMPLED_LINES, Layout, Row, find_separator, number, split_rows
 
@@ -39,7 +40,7 @@ class Pairs:
 
 def read_questions(path: Path) -> Analogies | Pairs:
     """Four words in a row make an analogy, and two words and a number a pair."""
-    lines = list(itertools.islice(read_lines(path), MAX_LINES + 1))
+    lines = list(itertools.islice(_lines(path), MAX_LINES + 1))
     if len(lines) > MAX_LINES:
         raise W2VError(f"{path} has over {MAX_LINES:,} lines: is it an evaluation file?")
     separator = _separator(lines, least_cells=3)
@@ -86,6 +87,15 @@ class PairReader:
             return list(filter(None, map(row.cell, self._columns)))
         # With no other columns, a third word may be part of a phrase, and is never dropped.
         return row.filled if len(row.filled) > 1 else row.filled[0].split()
+
+
+def _lines(path: Path) -> Iterable[str]:
+    if path.suffix.lower() != ".xlsx":
+        return read_lines(path)
+    from w2vcli.tables.workbooks import sheets
+
+    with opened(path) as file:
+        return next((b"".join(text).decode().split("\r\n") for _, text in sheets(path, file)), [])
 
 
 def _separator(lines: Sequence[str], least_cells: int) -> str:

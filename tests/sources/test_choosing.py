@@ -1,0 +1,122 @@
+"""--where, --include and --stopwords."""
+
+import gzip
+
+import pandas as pd
+import pytest
+from corpus.reference import read, read_text, tarred, write_parquet, zipped
+from helpers import write
+
+from w2vcli.errors import SettingsError, W2VError
+
+SPEECHES = pd.DataFrame(
+    {
+        "Year": [1899, 980, 1901, None],
+        "party name": ["Whig", "Tory", "Whig", "NA"],
+        "day": ["31/12/1899", "01/02/1850", "02/01/1901", ""],
+        "long": [True, False, True, False],
+        "text": ["a b\nc", "d e", "f g", "h i"],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("year < 1900", "a b|c|d e"),
+        ("""year < 1900 and "party name" = 'Whig'""", "a b|c"),
+        ("""year is null and "party name" = 'NA'""", "h i"),
+        ("day >= '1899-12-31'", "a b|c|f g"),
+        ("month(day) = 2 or text like 'h%' -- two of them", "d e|h i"),
+        ("not long", "d e|h i"),
+    ],
+)
+def test_a_condition_chooses_the_same_rows_in_every_format(where, expected):
+    SPEECHES.to_csv("s.csv", sep=";")
+    SPEECHES.to_json("s.jsonl", orient="records", lines=True)
+    SPEECHES.to_excel("s.xlsx", index=False)
+    write_parquet("s.parquet", "FROM 's.jsonl'")
+    for path in ("s.csv", "s.jsonl", "s.xlsx", "s.parquet"):
+        assert read_text(path, where=where) == expected
+
+
+def test_a_condition_on_events_and_on_fields_that_some_records_lack():
+    rows = [f'{{"u": {n % 2}, "item": "i{n}", "at": {{"n": {n}}}}}' for n in range(6000)]
+    path = write("e.jsonl", "\n".join(['{"u": 1, "item": "x"}', *rows]))
+    found = read_text(path, field="item", group_by="u", where='"at".n in (1, 2, 5998, 5999)')
+    assert found == "i2 i5998|i1 i5999"
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "text in (select content from read_text('other.txt'))",
+        "exists (from 'other.txt')",
+        "year > 0; copy (select 1) to 'out.csv'",
+        "year > 0) union select (true",
+        "text = current_setting('temp_directory')",
+        "lag(year) over () < year",
+    ],
+)
+def test_a_condition_reads_nothing_but_the_row(where):
+    SPEECHES.to_csv("s.csv")
+    write("other.txt", "d e")
+    with pytest.raises(SettingsError, match="--where"):
+        read("s.csv", where=where)
+
+
+@pytest.mark.parametrize(
+    ("where", "message", "mended"),
+    [
+        ("n > 5", "--where 'n > 5' selects no text", "n > 1"),
+        ('kind = "new"', "no column 'new'.*single quotes", "kind = 'new'"),
+        ("year > 1900", "VARCHAR.*try_cast", "try_cast(year as int) > 1900"),
+        ("day > '2024-01-15'", "'day' is ambiguous", "n = 2"),
+    ],
+)
+def test_a_bad_condition(where, message, mended):
+    path = write("t.csv", "n,kind,year,day,text\n1,old,?,01/01/2024,a b\n2,new,1950,01/02/2024,c d")
+    with pytest.raises(W2VError, match=message):
+        read(path, where=where)
+    assert read_text(path, where=mended) == "c d"
+
+
+def test_plain_text_has_no_columns():
+    with pytest.raises(W2VError, match=r"c\.txt has no columns for --where"):
+        read(write("c.txt", "a b"), where="year < 1900")
+
+
+def test_include_chooses_files_in_folders_and_archives():
+    write("d/1850/a.txt", "a b")
+    write("d/1850/cover.png", b"\x89PNG")
+    write("d/1900/b.txt.gz", gzip.compress(b"c d"))
+    write("d/glove", "king 0.5 -0.25\nqueen 0.1 1e-3\n")
+    write("d/z.zip", zipped({"1850/c.txt": "e f", "README.md": "no no"}))
+    write("d/zz.tar.gz", gzip.compress(tarred({"x.txt": b"g h", "x.pdf": b"%PDF-1"})))
+    assert read_text("d", include="*.txt") == "a b|c d|e f|g h"
+    assert read_text("d", include="1850/*.txt") == "a b|e f"
+    for corpus in ("d", "d/1850", "d/z.zip"):
+        with pytest.raises(W2VError, match=r"--include '\*\.text' (selects|matches) no"):
+            read(corpus, include="*.text")
+
+
+def test_the_sheets_of_a_workbook_are_files():
+    with pd.ExcelWriter("w.xlsx") as workbook:
+        times = pd.to_datetime(["2024-02-01 09:00", "2024-01-31 00:00", "2024-01-31 10:00"])
+        orders = pd.DataFrame({"order": 7, "item": ['5" pot, red', "007", 12], "time": times})
+        orders.to_excel(workbook, sheet_name="Orders", startrow=2, startcol=1)
+        pd.DataFrame({"note": ["by me"]}).to_excel(workbook, sheet_name="Notes")
+    settings = {"field": "item", "group_by": "order", "order_by": "time"}
+    with pytest.raises(W2VError, match=r"w\.xlsx/Notes\.csv has no column 'item'.*--include"):
+        read("w.xlsx", **settings)
+    assert read_text("w.xlsx", include="Orders.csv", **settings) == '007 12 5"_pot,_red'
+
+
+def test_stopwords_are_dropped_before_windows_are_made():
+    path, stop = (
+        write("c.txt", "The otter of l'eau, c and c++"),
+        write("s.txt", "THE\r\nof\nl'\nc++"),
+    )
+    corpus = read(path, stopwords=stop)
+    assert (read_text(path, stopwords=stop), corpus.statistics.tokens) == ("otter eau c and", 4)
+    assert read_text(path, stopwords=stop, vocab=write("v.txt", "the\notter\nand")) == "otter and"
