@@ -230,3 +230,17 @@ def test_tagged_words_are_named_as_such():
 def test_labels_and_colour_codes_are_no_words(tokenizer):
     path = write("c.txt", "__label__a __label__b-c \x1b[1;32mthe\x1b[0m ot\x1b[Kter")
     assert read_lines(path, tokenizer=tokenizer) == [["the", "otter"]]
+
+
+def test_baskets_that_were_sorted_by_item_are_shuffled():
+    random = np.random.default_rng(0)
+    baskets = [random.choice(200, 8, replace=False).tolist() for _ in range(200)]
+
+    def as_read(rows, **settings):
+        path = write("b.csv", "\n".join(",".join(map(str, row)) for row in rows))
+        return [list(map(int, row)) for row in read_lines(path, format="lists", **settings)]
+
+    assert as_read(baskets) == baskets
+    ordered = list(map(sorted, baskets))
+    assert as_read(ordered) != ordered == list(map(sorted, as_read(ordered)))
+    assert as_read(ordered, rules="lists") == ordered

@@ -5,7 +5,7 @@ import gzip
 import pandas as pd
 import pytest
 from corpus.reference import read, read_text, tarred, write_parquet, zipped
-from helpers import write
+from helpers import call, planted_text, snapshot, write
 
 from w2vcli.errors import SettingsError, W2VError
 
@@ -120,3 +120,18 @@ def test_stopwords_are_dropped_before_windows_are_made():
     corpus = read(path, stopwords=stop)
     assert (read_text(path, stopwords=stop), corpus.statistics.tokens) == ("otter eau c and", 4)
     assert read_text(path, stopwords=stop, vocab=write("v.txt", "the\notter\nand")) == "otter and"
+
+
+def test_choosing_gives_the_bytes_of_a_corpus_split_by_hand():
+    lines = planted_text(4000).splitlines()
+    write("all/t.csv", "n,text\n" + "".join(f"{n},{line}\n" for n, line in enumerate(lines)))
+    write("all/notes.md", "not these")
+    write("all/stop.csv", "a1")
+    write("part.txt", "\n".join(lines[:200]).replace("a1", ""))
+    flags = "--threads=1", "--epochs=1", "--dim=8"
+    choice = "--include=*.csv", "--where=n < 200", "--stopwords=all/stop.csv"
+    call("train", "all", *choice, *flags, "-o", "chosen")
+    call("train", "part.txt", *flags, "-o", "split")
+    assert snapshot("chosen")["vectors.npy"] == snapshot("split")["vectors.npy"]
+    done = call("embed", "split", "all", "--include=t.*", "--where=n < 3", "-o", "-")
+    assert len(done.stdout.splitlines()) == 3

@@ -116,7 +116,7 @@ def embed(model: Path, output: Path, as_json: bool, **arguments: Any) -> None:
     from w2vcli.training.settings import reading_settings
     from w2vcli.vectors.documents import Counts, Embedder
 
-    sources = find_sources(job.corpus)
+    sources = find_sources(job.corpus, include=job.given.get("include"))
     check_outputs([output], [*files_read(model), *(source.path for source in sources)])
     opened, counts = open_model(model), Counts()
     dim, settings = opened.matrix.shape[1], reading_settings(job)

@@ -92,6 +92,8 @@ def source_options(command: Any) -> Any:
         "encoding",
         "encoding_errors",
         "boundary",
+        "where",
+        "include",
     )
     for name in reversed(names):
         command = _flag(name)(command)

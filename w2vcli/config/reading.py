@@ -15,8 +15,8 @@ from w2vcli.errors import SettingsError
 # The rules that can be left out, which docs/input.md explains. A stored file names those that it
 # was made with, so a rule never changes: a better one gets a new name.
 RULES = (
-    *("abbreviations", "code", "elisions", "emoji", "forms", "html", "links", "lists"),
-    *("long-phrases", "paragraphs", "scripts", "tags", "colours", "labels", "segmenting"),
+    *("abbreviations", "baskets", "code", "colours", "elisions", "emoji", "forms", "html"),
+    *("labels", "links", "lists", "long-phrases", "paragraphs", "scripts", "segmenting", "tags"),
     *("variants", "wrapping"),
 )
 
@@ -93,7 +93,7 @@ class ReadingSettings:
         None, STRING, "Tokens are this regular expression's matches between spaces.", inherited=True
     )
     rules: str = setting(
-        ", ".join(RULES),
+        _sorted_rules(" ".join(RULES)),
         click.types.FuncParamType(_sorted_rules),
         "The optional reading rules to follow, or none.",
         inherited=True,

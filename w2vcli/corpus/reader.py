@@ -14,7 +14,15 @@ from w2vcli.config import Job, ReadingSettings
 from w2vcli.corpus.phrases import Joiner, learn_phrases
 from w2vcli.corpus.scanner import TokenCounts, scan
 from w2vcli.corpus.selection import ChosenVocabulary, Statistics, choose_vocabulary
-from w2vcli.corpus.stream import BREAK, DROPPED, LONG_LINE, renumber, spill
+from w2vcli.corpus.stream import (
+    BREAK,
+    DROPPED,
+    LONG_LINE,
+    are_sorted,
+    renumber,
+    shuffle_lines,
+    spill,
+)
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.sources import Source, find_sources
@@ -88,6 +96,10 @@ class Corpus:
         scanned.report(chosen)
         if line_lengths[1] > (1 - _LEAST_WITH_CONTEXT) * chosen.statistics.covered:
             raise W2VError(_no_context(chosen.statistics, scanned.boundary, settings))
+        may_be_baskets = settings.items and not settings.order_by and "baskets" in settings.rule_set
+        if may_be_baskets and are_sorted(ids, chosen.vocabulary.word):
+            log.info("the items of each session are sorted, which means nothing: shuffling them")
+            shuffle_lines(ids)
         words, tokenization, boundary = chosen.vocabulary, scanned.tokenization, scanned.boundary
         return cls(
             words, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, boundary

@@ -2,8 +2,9 @@
 
 import itertools
 import mmap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from w2vcli.system.writing import scratch_file
 BREAK = -1  # among ids, a boundary that no window crosses
 DROPPED = -2  # in a renumbering, a token outside the vocabulary
 LONG_LINE = 2**16  # words; to a window, a line this long is endless
+_SHUFFLED_AT_ONCE = 2**20
+_LEAST_PAIRS, _MOST_PAIRS = 1000, 10_000  # of neighbours, to tell whether lines are sorted
 
 
 def spill(
@@ -40,3 +43,21 @@ def renumber(ids: np.ndarray, rows: np.ndarray, line_lengths: np.ndarray) -> int
             ids[length] = BREAK
             length = line_start = length + 1
     return length
+
+
+def are_sorted(ids: np.ndarray, word: Callable[[int], str]) -> bool:
+    """Whether each line's words are in order, as an export may leave the items of a basket."""
+    first, second = ids[:_SHUFFLED_AT_ONCE][:-1], ids[1:_SHUFFLED_AT_ONCE]
+    steps = np.flatnonzero((first != BREAK) & (second != BREAK) & (first != second))[:_MOST_PAIRS]
+    pairs = [(word(first[at]), word(second[at])) for at in steps]
+    orders: list[Callable[[str], Any]] = [str, str.casefold, lambda number: (len(number), number)]
+    rising = (sum(key(a) < key(b) for a, b in pairs) for key in orders)
+    return len(pairs) >= _LEAST_PAIRS and max(rising) >= 0.98 * len(pairs)
+
+
+def shuffle_lines(ids: np.ndarray) -> None:
+    """Shuffle the words within each line, in place, and always in the same way."""
+    random = np.random.default_rng(0)
+    for start in range(0, len(ids), _SHUFFLED_AT_ONCE):
+        is_break = (block := ids[start : start + _SHUFFLED_AT_ONCE]) == BREAK
+        block[:] = block[np.argsort(is_break.cumsum() + ~is_break * random.random(len(block)))]

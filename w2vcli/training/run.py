@@ -282,9 +282,9 @@ def _files_of(job: Job) -> tuple[list[Source], Destination | None]:
     """Each must know of the other: no output is read as text, and no input is replaced."""
     init, other_inputs = (
         job.given.get("init"),
-        [job.config, job.given.get("vocab"), *job.eval_files],
+        [job.config, job.given.get("vocab"), job.given.get("stopwords"), *job.eval_files],
     )
-    sources = find_sources(job.corpus, [job.output, init, *other_inputs])
+    sources = find_sources(job.corpus, [job.output, init, *other_inputs], job.given.get("include"))
     if job.sentences is not None:
         sources = [Sentences(job.sentences)]
     inputs = [*(source.path for source in sources), *other_inputs]
