@@ -15,6 +15,7 @@ from typing import Any, Literal
 WINDOWS = sys.platform == "win32"
 # Ctrl-Break is Windows's request to stop: there, SIGTERM cannot be caught.
 TERMINATE: int = getattr(signal, "SIGBREAK", signal.SIGTERM)
+_NOT_ENOUGH_MEMORY = 8  # which Windows says of a mapping that is longer than its file
 # A copy or an archive of a folder keeps the names of Windows's own files, but not their attributes.
 _HIDDEN_NAME = re.compile(r"(^|/)(\.(?!\.?/)|~\$|(thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
 
@@ -75,7 +76,12 @@ def map_array(path: Path, mode: Literal["r", "c"]) -> Any:
     """An .npy file, mapped into memory in a way that lets the file be replaced meanwhile."""
     import numpy as np  # late, as --help needs none
 
-    array = np.lib.format.open_memmap(path, mode)
+    try:
+        array = np.lib.format.open_memmap(path, mode)
+    except OSError as error:
+        if getattr(error, "winerror", None) == _NOT_ENOUGH_MEMORY:
+            raise ValueError("the file is shorter than its header says") from None
+        raise
     if sys.platform == "win32":
         import _winapi
         import msvcrt

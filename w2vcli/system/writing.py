@@ -1,5 +1,6 @@
 """Writing files that appear whole or not at all, and scratch files that do not stay behind."""
 
+import atexit
 import contextlib
 import errno
 import os
@@ -160,9 +161,16 @@ def held_folder(
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():  # Windows deletes no file while it is mapped
+            atexit.register(_clear_unless_held, folder)
         with contextlib.suppress(OSError):  # on Windows, releasing it deletes it
             os.unlink(lock.lock_file)
         lock.release()
+
+
+def _clear_unless_held(folder: Path) -> None:
+    with contextlib.suppress(W2VError, OSError), held_folder(folder, folder, wait=0):
+        pass
 
 
 def _scratch_place(near: Path | None) -> Path:
@@ -184,8 +192,7 @@ def scratch_folder(near: Path | None) -> Iterator[Path]:
     """A folder for scratch files that need names. Those of killed runs are cleared first."""
     place, name = _scratch_place(near), scratch_name(near)
     for other in place.glob(".w2vcli-scratch-*/"):
-        with contextlib.suppress(W2VError, OSError), held_folder(other, name, wait=0):
-            pass
+        _clear_unless_held(other)
     with contextlib.ExitStack() as held:
         with write_errors(name):
             folder = place / f".w2vcli-scratch-{os.urandom(8).hex()}"
