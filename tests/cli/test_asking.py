@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import COMMAND, call, write
+from helpers import COMMAND, call, run, write
 
 import w2vcli
 
@@ -136,3 +136,30 @@ def test_a_batch_answers_each_line_as_it_arrives(command):
             assert select.select([process.stdout], [], [], 60)[0]
             assert word.encode() in process.stdout.readline()
     assert process.returncode == 0
+
+
+def test_every_command_reads_a_sum_alike():
+    ((_, expected),) = rows(call("similar", "v.txt", "otter - barge", "-n1"))
+    write("pairs", "otter - barge,heron\n")
+    for way in (["otter - barge", "heron"], ["heron", "otter -barge"], ["--batch", "pairs"]):
+        assert rows(call("similarity", "v.txt", *way))[0][2] == expected == "0.1414"
+    assert rows(call("similar", "v.txt", "--minus", "barge - otter", "-n1")) == [
+        ["heron", expected]
+    ]
+    direction = rows(call("vector", "v.txt", "otter - barge"))[0][1:]
+    assert list(map(float, direction)) == pytest.approx([0.5**0.5, -(0.5**0.5)])
+    assert w2vcli.load("v.txt").similar("otter - barge")[0] == ("heron", pytest.approx(0.02**0.5))
+
+
+@pytest.mark.parametrize(
+    ("command", "good"), [("similar", "a1"), ("similarity", "a1 a2"), ("predict", "a1 _")]
+)
+def test_with_json_every_line_of_input_gets_one_of_output(model, command, good):
+    lines = f"{good}\n{good.replace('a1', 'zz')}\n\n{good}\n"
+    found = objects(run(command, model, "--batch=-", "--json", input=lines, code=1))
+    assert ["error" in answer for answer in found] == [False, True, True, False]
+    assert "'zz' is not in the vocabulary" in found[1]["error"] and found[0] == found[3]
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "Did you mean 'train'?" in call("trian", code=2).stderr

@@ -196,8 +196,7 @@ def test_a_vocabulary_file_fixes_the_words_and_their_order():
     [
         ("a 1\nThe, 2\nb 1", "made with another tokenizer: words never gives 'The,'"),
         ("a\nl'homme\nb", "Pass --rules none"),
-        ("a 1\nb 2\na 3", "line 3: 'a' is on line 1 too"),
-        ("a b c", "line 1: expected `word count`"),
+        ("a,x\nb,y", "has several columns"),
         ("x 1\ny 1", "fewer than two"),
     ],
 )

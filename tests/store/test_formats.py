@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import call, listing, write
+from helpers import call, listing, random_vectors, write
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -246,3 +246,36 @@ def test_a_zip_is_read_if_it_holds_one_file():
         archive.writestr("other.vec", "")
     with pytest.raises(W2VError, match=r"holds folder/v\.vec, other\.vec: unpack"):
         w2vcli.load("v.zip")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"3 2\na 1 2\n  9 9\nb 3 4\n",
+        b"3 2\n 9.5 9\na 1 2\nb 3 4\n",
+        b"3 2\na %s %sb %s" % tuple(struct.pack("<2f", n, n + 1) for n in (1, 9, 3)),
+    ],
+    ids=range(3),
+)
+def test_a_row_with_no_word_is_skipped_and_counted(content, caplog):
+    vectors = w2vcli.load(write("v", content))
+    assert (vectors.words, vectors.matrix.tolist()) == (["a", "b"], [[1, 2], [3, 4]])
+    assert caplog.messages[-1].endswith("empty or repeated words: 1")
+
+
+def test_the_layouts_of_nlpl_and_tensorflow():
+    random_vectors(["a", "b"]).save("model.bin")
+    with zipfile.ZipFile("40.zip", "w") as archive:
+        archive.write("model.bin")
+        for name in ("README", "meta.json", "model.txt"):
+            archive.writestr(name, "")
+    write("meta.tsv", "a\nb\n")
+    assert w2vcli.load("40.zip").words == w2vcli.load(write("vecs.tsv", "1\t2\n3\t4\n")).words
+
+
+def test_json_gets_advice_that_works():
+    with pytest.raises(W2VError, match="is JSON: load it in Python") as caught:
+        w2vcli.load(write("v.json", '{"a": [1.5, 2], "b": [3, 4]}'))
+    names = {"w2vcli": w2vcli, "words": ["a", "b"], "matrix": [[1.5, 2], [3, 4]]}
+    eval(str(caught.value).partition(" with ")[2], names)
+    assert w2vcli.load("vectors.bin")["a"].tolist() == [1.5, 2]

@@ -18,4 +18,4 @@ def test_words_rows_and_counts_agree(words):
     assert [found.row(word) for word in ["b", *words]] == [None, *range(len(words))]
     assert [found.word(row) for row in range(len(found))] == found.words == words
     assert found.counts.tolist() == counts
-    assert found.head(3).words == words[:3]
+    assert sorted(found.take(found.commonest(3)).counts) == sorted(counts)[-3:]

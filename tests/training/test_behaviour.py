@@ -17,7 +17,6 @@ from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
 from w2vcli.training import defaults
-from w2vcli.vectors.predict import predict
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
 LOSSES = pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
@@ -107,11 +106,11 @@ def test_the_one_word_model_learns_bigram_probabilities(loss, sample):
     ]
     corpus = write("c.txt", "\n".join(np.random.default_rng(0).permutation(lines)))
     settings = {"loss": loss, "sample": sample, "dim": 16, "epochs": 20}
-    vectors = w2vcli.train(corpus, "m", config="textbook-one-word", **settings)
+    w2vcli.train(corpus, "m", config="textbook-one-word", **settings)
     for word, expected in zip("abc", table, strict=True):
-        probabilities = predict(open_model(Path("m")), f"{word} _")
-        assert probabilities.sum() == pytest.approx(1)
-        found = probabilities[[vectors.row(follower) for follower in "xyz"]]
+        probabilities = dict(w2vcli.load("m").predict(f"{word} _", n=100))
+        assert sum(probabilities.values()) == pytest.approx(1)
+        found = [probabilities[follower] for follower in "xyz"]
         assert_allclose(found, expected, atol=0.04)
 
 
@@ -125,7 +124,7 @@ def test_textbook_cbow_fills_any_blank_in_three_sentences():
     for words in map(str.split, sentences):
         for at, word in enumerate(words):
             text = " ".join([*words[:at], "_", *words[at + 1 :]])
-            assert vectors.words[predict(open_model(Path("m")), text).argmax()] == word
+            assert vectors.predict(text)[0].word == word
 
 
 @MODELS
@@ -138,7 +137,7 @@ def test_a_one_sided_context_predicts_the_right_way(model, loss, context):
     # CBOW predicts a word from its context, and skip-gram a context from its word.
     expected = "d" if (model == "cbow") == (context == "left") else "b"
     for text in ("c", "c _ a" if expected == "d" else "e _ c"):
-        assert vectors.words[predict(open_model(Path("m")), text).argmax()] == expected
+        assert vectors.predict(text)[0].word == expected
 
 
 def test_the_published_vectors(planted):
@@ -238,6 +237,6 @@ def test_positions_tell_the_sides_of_a_blank_apart():
     corpus = write("c.txt", "a x b\nb y a\n" * 200)
     w2vcli.train(corpus, "m", dim=16, positions=True)
     w2vcli.train(corpus, "wider", init="m", window=15, epochs=1, lr=1e-9)
-    for model in map(open_model, map(Path, ("m", "wider"))):
-        assert predict(model, "a _ b")[model.vocabulary.row("x")] > 0.8
-        assert predict(model, "b _ a")[model.vocabulary.row("y")] > 0.8
+    for model in map(w2vcli.load, ("m", "wider")):
+        assert dict(model.predict("a _ b"))["x"] > 0.8
+        assert dict(model.predict("b _ a"))["y"] > 0.8

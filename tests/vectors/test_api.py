@@ -1,3 +1,4 @@
+import copy
 import pickle
 import shutil
 from functools import partial
@@ -144,3 +145,19 @@ def test_a_query_never_answers_for_another_word(tokenizer, typed, suggested):
     assert typed not in vectors
     with pytest.raises(UnknownWordError, match=f"did you mean '{suggested}'"):
         vectors.similar(typed)
+
+
+def test_callers_cannot_change_the_words():
+    vectors = random_vectors(["b", "a"])
+    for change in (vectors.words.sort, partial(vectors.words.__setitem__, 0, "c")):
+        with pytest.raises(TypeError, match="take a copy"):
+            change()
+    copy.copy(vectors.words).sort()
+    assert vectors.words == pickle.loads(pickle.dumps(vectors)).words == ["b", "a"]
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    random_vectors(["a", "b"]).save("~/v.txt")
+    assert w2vcli.load("v.txt").words == ["a", "b"]

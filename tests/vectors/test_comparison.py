@@ -27,15 +27,15 @@ def test_changed_words_come_first_though_rare_ones_move_further():
     first, second = two_runs(swapped=[5, 60, 150, 300])
     found = first.compare(second, n=2000)
     assert {change.word for change in found.words[:4]} == {"w5", "w60", "w150", "w300"}
-    assert (found.standing_out, found.shared) == (4, 2000)
+    assert (found.standing_out, found.shared) == (None, 2000)
     assert max(change.distance for change in found.words[4:]) > found.words[0].distance
     assert found.words[0].second == [near for near, _ in second.similar(found.words[0].word)]
 
 
-def test_with_no_change_nothing_stands_out():
+def test_with_no_change_no_word_is_far_from_the_usual():
     first, second = two_runs()
     found = first.compare(second)
-    assert found.standing_out == 0 and found.words[0].change < 1.5
+    assert found.words[0].change < 1.5
     assert 0 < found.overlap < found.common_overlap < 1
     same = first.compare(first)
     assert (same.overlap, same.words[0].change) == (1, pytest.approx(0, abs=1e-4))
@@ -48,7 +48,7 @@ def test_two_words_that_swap_places_in_the_text(model):
     rows = {row[0]: row[1:] for row in (line.split("\t") for line in done.stdout.splitlines())}
     assert set(list(rows)[:2]) == {"a1", "b2"}
     assert [{word[0] for word in side.split(", ")} for side in rows["a1"][2:]] == [{"a"}, {"b"}]
-    assert "2 of the 100 shared words stand out" in done.stderr
+    assert "ranked 100 shared words; to tell change from chance, train with --runs" in done.stderr
 
     asked = json.loads(call("compare", "m", model, "c1", "A1", "--json").stdout)
     assert [change["word"] for change in asked["words"]] == ["a1", "c1"]
@@ -90,9 +90,20 @@ def test_what_cannot_be_compared(caplog):
     narrow = w2vcli.Vectors("abx", np.eye(3))
     with pytest.raises(w2vcli.W2VError, match=r"share 0 of their words.*'a'.*'A'"):
         first.compare(w2vcli.Vectors("ABCD", np.eye(4)))
-    with pytest.raises(w2vcli.UnknownWordError, match="'c' has a vector in only one"):
+    with pytest.raises(w2vcli.UnknownWordError, match="'c' is not in the second model"):
         first.compare(narrow, "a", "c")
+    first.compare(narrow)
     assert "share only 2 words, fewer than their 3 dimensions" in caplog.text
     with pytest.raises(w2vcli.W2VError, match="align the other model to this one"):
         first.aligned_to(narrow)
     np.testing.assert_allclose(narrow.aligned_to(first)[["a", "b"]], np.eye(4)[:2], atol=1e-6)
+
+
+def test_a_word_that_one_model_lacks_does_not_stop_the_others():
+    first, second = two_runs()
+    first.save("a.bin")
+    w2vcli.Vectors(["w0x", *WORDS[1:]], second.matrix).save("b.bin")
+    done = call("compare", "a.bin", "b.bin", "w0", "w7", "w0x", code=1)
+    assert [line.split("\t")[0] for line in done.stdout.splitlines()] == ["w7"]
+    assert "'w0' is not in b.bin; did you mean" in done.stderr
+    assert "'w0x' is not in a.bin; did you mean 'w0'" in done.stderr

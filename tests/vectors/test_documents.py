@@ -2,7 +2,9 @@ import json
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,11 +76,38 @@ def test_an_empty_list_has_its_row(model, first):
     assert np.array_equal(np.load("d.npy"), w2vcli.load(model).embed(["a1 a2", "", "", "b1"]))
 
 
-def test_sessions_come_in_the_order_of_their_keys(model):
-    write("log.csv", "user,item\n10,a1\n9,b1\n10,a2\n")
-    done = call("embed", model, "log.csv", "--field=item", "--group-by=user", "-o", "-")
-    rows = np.loadtxt(done.stdout.splitlines(), np.float32, delimiter="\t")
-    assert np.array_equal(rows, w2vcli.load(model).embed(["b1", "a1 a2"]))
+@pytest.mark.parametrize("name", ["d.npy", "d.tsv", "d.csv", "d.parquet", "-"])
+def test_sessions_keep_their_keys(model, name):
+    write("log.csv", "user,item\nu10,a1\n=u 9,b1\nu10,a2\n")
+    done = call("embed", model, "log.csv", "--field=item", "--group-by=user", "-o", name)
+    if name == "-":
+        rows = [line.split("\t") for line in done.stdout.splitlines()]
+    elif name == "d.parquet":
+        rows = duckdb.sql("FROM 'd.parquet'").fetchall()
+    else:
+        rows = [(key, *w2vcli.load(name)[key]) for key in w2vcli.load(name)]
+        assert call("similar", name, "u10").stdout.startswith("=u 9\t")
+    assert [row[0] for row in rows] == ["=u 9", "u10"]
+    found = np.array([row[1:] for row in rows], np.float32)
+    assert np.array_equal(found, w2vcli.load(model).embed(["b1", "a1 a2"]))
+
+
+def test_files_keep_their_names_and_lines_leave_no_stale_ones(model):
+    write("letters/one.txt", "a1\na2\n")
+    write("letters/two.txt", "b1\n")
+    call("embed", model, "letters", "--boundary=file", "-o", "d.npy")
+    assert [Path(key).name for key in w2vcli.load("d.npy")] == ["one.txt", "two.txt"]
+    call("embed", model, "letters", "-o", "d.npy")
+    assert listing() == ["d.npy", "letters"]
+
+
+def test_tokens_and_items_are_looked_up_as_queries_are(model):
+    vectors = w2vcli.load(model)
+    assert np.array_equal(vectors.embed([["A1", "b2"]]), vectors.embed(["a1 b2"]))
+    shop = w2vcli.train(
+        sentences=[["SHIP FEE", "FEE", "mug"]] * 20, output="m", config="items", dim=4
+    )
+    assert shop.similarity(shop.embed("SHIP FEE"), "SHIP FEE") == pytest.approx(1)
 
 
 def test_the_models_own_tokenizer_and_phrases_are_used():
@@ -108,7 +137,7 @@ def test_with_no_counts_earlier_words_weigh_less():
     [
         ("c.tsv -o c.tsv", 1, "is an input"),
         ("c.tsv -o m/vectors.npy", 1, "part of a model"),
-        ("c.tsv -o d.csv", 2, "ends in .npy or .tsv"),
+        ("c.tsv -o d.json", 2, ".npy, .tsv, .csv or .parquet"),
         ("c.tsv -o - --json", 2, "give -o a file name"),
         ("c.tsv --field body -o d.npy", 1, "body"),
         ("c.tsv -o d.npy", 1, "has a value that is not finite"),

@@ -28,7 +28,7 @@ def test_search_is_exact_over_any_blocks(size, n, at_once, copies):
     expected = queries @ matrix.T / 2
     assert np.array_equal(rows, np.argsort(-expected, kind="stable")[:, :n])
     assert np.array_equal(scores, np.take_along_axis(expected, rows, 1))
-    assert np.array_equal(search.highest(expected[0], n), rows[0])
+    assert np.array_equal(search.nearest(matrix, norms, queries[:1], n)[0], rows[:1])
 
 
 def test_the_python_api(model):
@@ -122,3 +122,15 @@ def test_a_search_among_the_first_words_reads_no_others(model):
     assert len(vectors.similar(vectors.words[0], limit=5)) == 4
     with pytest.raises(W2VError, match="not finite"):
         vectors.similar(vectors.words[0])
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [("otter", "otter/nn"), ("eleve", "élève"), ("מלך", "מֶלֶךְ"), ("oeil", "œil")],
+)
+def test_the_stored_form_is_found_or_suggested(typed, stored):
+    vectors = random_vectors(["the", "other", stored])
+    try:
+        assert vectors.row(typed) == 2
+    except KeyError as error:
+        assert f"did you mean {stored!r}" in str(error)

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from w2vcli.errors import SettingsError, W2VError, printable
+from w2vcli.system.portable import TERMINATE, set_up_standard_streams
 from w2vcli.version import __version__
 
 # Each command's module in this package, and its function there.
@@ -46,6 +47,12 @@ class _Commands(click.Group):
             return None
         module, function = COMMANDS[cmd_name].split(":")
         return getattr(importlib.import_module(f"w2vcli.cli.{module}"), function)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # click knows only the commands that are loaded
+            raise click.NoSuchCommand(error.command_name, possibilities=COMMANDS, ctx=ctx) from None
 
     def invoke(self, ctx: click.Context) -> Any:
         messages = logging.StreamHandler()
@@ -85,11 +92,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdin, sys.stdout):  # UTF-8, whatever the locale
-        if stream:
-            stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # clean up on the way
+    set_up_standard_streams()
+    signal.signal(TERMINATE, lambda number, _: sys.exit(128 + number))  # clean up on the way
     # Imports make a million lasting objects, and looking through them for garbage costs 0.3 s.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
-    cli(prog_name="w2vcli")
+    cli(prog_name="w2vcli", windows_expand_args=False)  # only a corpus has wildcards

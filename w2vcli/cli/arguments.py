@@ -20,6 +20,16 @@ PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
 COUNT = click.IntRange(min=1)
 model_argument = click.argument("model", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+rows_option = click.option(
+    "-o", "--output", type=PATH, help="Write the rows to a .csv, .tsv or .parquet file."
+)
+among_option = click.option("--among", type=PATH, help="Only the words that this file lists.")
+count_option = click.option(
+    "-n", type=COUNT, default=10, show_default=True, help="How many words to list."
+)
+interval_option = click.option(
+    "--interval", is_flag=True, help="Add a 90% interval. It needs a model from --resample."
+)
 quiet_option = click.option(
     "-q",
     "--quiet",

@@ -4,18 +4,38 @@ import itertools
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from w2vcli import load
-from w2vcli.cli.arguments import COUNT, PATH, guess_option, json_option, model_argument, typed_word
-from w2vcli.cli.output import print_json, print_rows
-from w2vcli.cli.queries import Queries, batches
+from w2vcli.cli.arguments import (
+    COUNT,
+    PATH,
+    among_option,
+    count_option,
+    guess_option,
+    interval_option,
+    json_option,
+    model_argument,
+    quiet_option,
+    rows_option,
+    typed_word,
+)
+from w2vcli.cli.output import print_json, rows_file, showing
+from w2vcli.cli.queries import (
+    Answer,
+    Numbered,
+    Queries,
+    as_records,
+    batches,
+    repeated_questions,
+    score_columns,
+)
 from w2vcli.errors import SettingsError, W2VError
+from w2vcli.system.portable import WINDOWS, edit_lines
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.lookup import Sum
 from w2vcli.vectors.search import Answers, queries_at_once
@@ -27,8 +47,8 @@ paris                 the words nearest to a word or a phrase
 king - man + woman    the words nearest to a sum
 paris -n 3            only three of them
 :help                 this list
-:quit                 leave, as Ctrl-D does
-Tab completes a word, and the arrow keys bring back earlier lines."""
+:quit                 leave
+The arrow keys bring back earlier lines.""" + ("" if WINDOWS else " Tab completes a word.")
 _COUNT = re.compile(r"(?<!\S)-n\s*(\d{1,9})(?!\S)")
 
 log = logging.getLogger(__name__)
@@ -58,21 +78,30 @@ class _Similar(click.Command):
     metavar="WORD",
     help="Subtract this word; may be repeated.",
 )
-@click.option("-n", type=COUNT, default=10, show_default=True, help="How many words to list.")
+@count_option
 @click.option("--limit", type=COUNT, help="Search only this many of the most frequent words.")
+@among_option
 @click.option("--batch", type=PATH, help="Answer each line of this file, or of - (standard input).")
 @click.option("--all", "every_word", is_flag=True, help="List the neighbours of every word.")
+@click.option("--approximate", is_flag=True, help="Make --all far faster, and miss a few words.")
+@interval_option
 @guess_option
+@rows_option
 @json_option
+@quiet_option
 def similar(
     model: Path,
     words: tuple[str, ...],
     minus: tuple[str, ...],
     n: int,
     limit: int | None,
+    among: Path | None,
     batch: Path | None,
     every_word: bool,
+    approximate: bool,
+    interval: bool,
     guess: bool,
+    output: Path | None,
     as_json: bool,
 ) -> None:
     """List the words nearest to the sum of some words.
@@ -85,79 +114,62 @@ def similar(
       w2vcli similar model paris
       w2vcli similar model king woman --minus man
       w2vcli similar model "king - man + woman"
-      w2vcli similar model --all > neighbours.tsv
+      w2vcli similar model "rich - poor" --among jobs.txt
+      w2vcli similar model --all -o neighbours.csv
     """
     ways = [bool(words or minus), bool(batch), every_word]
     if sum(ways) > 1:
         raise SettingsError("give words, --batch or --all, and only one of them")
-    if not (any(ways) or sys.stdin.isatty()):
+    if approximate and not every_word:
+        raise SettingsError("--approximate is for --all: other searches are quick already")
+    if not any(ways) and (output or not sys.stdin.isatty()):
         raise SettingsError("name a word, or pass --batch - to read queries from standard input")
+    output = rows_file(output, as_json, model, batch, among)
     vectors = load(model)
-    queries = Queries(vectors, guess, is_single=not batch)
+    queries, lookup = Queries(vectors, guess, is_single=not batch), vectors.lookup
+    columns = {"word": "s"} | score_columns(vectors, interval, guess)
+    is_many = bool(batch or every_word)
 
-    def answer_one(asked: Sum, n: int = n) -> None:
-        ((_, query, note),) = queries.answer([(None, asked)], lambda s: [s], vectors.query)
-        neighbours = vectors.search([query], n, limit)[0]
+    def report(answers: Sequence[Answer], found: Answers) -> None:
+        cells: list[Any] = [vectors.vocabulary.words_at(found.rows), found.scores.tolist()]
+        if interval:
+            cells += vectors.intervals.of_answers([a.value for a in answers if a.value], found)
         if not as_json:
-            print_rows([(word, f"{score:.4f}") for word, score in neighbours])
+            show(*([repeated_questions(answers, found)] if is_many else []), *cells)
+            return
+        cells[1:] = [[round(number, 6) for number in column] for column in cells[1:]]
+        for record in as_records(
+            answers, "neighbours", found, dict(zip(columns, cells, strict=True))
+        ):
+            if not is_many:
+                del record["query"]
+            print_json(record if is_many or guess else record["neighbours"])
+
+    def answer(questions: Sequence[Numbered], read: Callable[[Any], Sum], n: int = n) -> None:
+        answers = queries.answer(questions, lambda question: [read(question)], vectors.query)
+        report(answers, searcher.answer([a.value for a in answers if a.value], n))
+
+    def read_arguments(added: tuple[str, ...]) -> Sum:
+        taken = [(-sign, term) for text in minus for sign, term in lookup.read(text).terms]
+        return Sum(lookup.read_arguments(added).terms + taken)
+
+    with showing(({"query": "s"} if is_many else {}) | columns, output) as show:
+        if every_word:
+            for asked, found in vectors.all_neighbours(n, limit, among, approximate):
+                report([Answer(word, query, {}) for word, query in asked.items()], found)
+            return
+        searcher = vectors.searcher(limit, among)
+        if batch:
+            for questions in batches(batch, queries_at_once(n), as_json):
+                answer(questions, lookup.read_line)
+        elif words or minus:
+            answer([(None, words)], read_arguments)
         else:
-            records = _as_records(neighbours)
-            print_json({"neighbours": records, **note} if guess else records)
-
-    if every_word:
-        _answer_all(vectors, n, limit, as_json)
-    elif batch:
-        _answer_batch(queries, batch, n, limit, as_json)
-    elif words or minus:
-        taken = [(-sign, term) for text in minus for sign, term in vectors.lookup.read(text).terms]
-        answer_one(Sum(vectors.lookup.read_arguments(words).terms + taken))
-    else:
-        _prompt(vectors, answer_one, n)
-
-
-def _answer_all(vectors: Vectors, n: int, limit: int | None, as_json: bool) -> None:
-    if zeros := int((vectors.searcher.norms(limit) == 0).sum()):
-        log.warning("left out %s words whose vectors are 0", f"{zeros:,}")
-    for words, queries in vectors.searcher.own_queries(n, limit):
-        _print_many(vectors, words, vectors.searcher.answer(queries, n, limit), as_json)
-
-
-def _answer_batch(queries: Queries, path: Path, n: int, limit: int | None, as_json: bool) -> None:
-    vectors = queries.vectors
-    for lines, first in batches(path, queries_at_once(n)):
-        asked = [(at, text) for at, line in enumerate(lines, first) if (text := line.strip(" \t"))]
-        answers = queries.answer(
-            asked, lambda text: [vectors.lookup.read_line(text)], vectors.query
-        )
-        found = vectors.searcher.answer([answer.value for answer in answers], n, limit)
-        notes = [answer.note for answer in answers]
-        _print_many(vectors, [answer.question for answer in answers], found, as_json, notes)
+            _prompt(vectors, lambda line, n: answer([(None, line)], lookup.read_line, n), n)
     queries.finish("queries")
 
 
-def _print_many(
-    vectors: Vectors,
-    queries: list[str],
-    found: Answers,
-    as_json: bool,
-    notes: Sequence[dict[str, Any]] = (),
-) -> None:
-    words, scores = vectors.vocabulary.words_at(found.rows), found.cosines.tolist()
-    if as_json:
-        records = iter(_as_records(zip(words, scores, strict=True)))
-        for query, size, note in itertools.zip_longest(queries, found.sizes.tolist(), notes):
-            own = list(itertools.islice(records, size))
-            print_json({"query": query, "neighbours": own, **(note or {})})
-    else:
-        repeated = np.repeat(np.array(queries, object), found.sizes).tolist()
-        print_rows(list(zip(repeated, words, map("{:.4f}".format, scores), strict=True)))
-
-
-def _as_records(neighbours: Iterable[tuple[str, float]]) -> list[dict[str, str | float]]:
-    return [{"word": word, "score": round(score, 6)} for word, score in neighbours]
-
-
-def _prompt(vectors: Vectors, answer: Callable[[Sum, int], None], n: int) -> None:
+def _prompt(vectors: Vectors, answer: Callable[[str, int], None], n: int) -> None:
     """Answer each line with its n nearest words, until the user leaves."""
     _complete_from(vectors)
     click.echo(_GREETING, err=True)
@@ -170,8 +182,7 @@ def _prompt(vectors: Vectors, answer: Callable[[Sum, int], None], n: int) -> Non
                 click.echo(_HELP, err=True)
             elif line:
                 count = _COUNT.search(line)
-                asked = vectors.lookup.read_line(_COUNT.sub("", line))
-                answer(asked, int(count[1]) if count else n)
+                answer(_COUNT.sub("", line), int(count[1]) if count else n)
         except W2VError as error:
             log.error("%s", error)
         except KeyboardInterrupt:
@@ -182,8 +193,6 @@ def _prompt(vectors: Vectors, answer: Callable[[Sum, int], None], n: int) -> Non
 
 
 def _complete_from(vectors: Vectors) -> None:
-    import readline  # which gives `input` its history and completion
-
     matches: list[str] = []
 
     def complete(prefix: str, index: int) -> str | None:
@@ -192,7 +201,4 @@ def _complete_from(vectors: Vectors) -> None:
             matches[:] = itertools.islice(found, _MOST_COMPLETIONS)
         return matches[index] if index < len(matches) else None
 
-    readline.set_completer(complete)
-    readline.set_completer_delims(" ")
-    is_libedit = "libedit" in (readline.__doc__ or "")
-    readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")
+    edit_lines(complete)

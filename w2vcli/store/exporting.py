@@ -39,29 +39,27 @@ _FOREIGN_SUFFIX = re.compile(
 )
 
 
-def select(
-    model: Model, kind: str | None = None, normalize: bool = False, limit: int | None = None
-) -> Model:
-    """The model's published vectors or another kind, of the first `limit` words."""
-    vectors = model.matrix
-    if kind:
-        if not model.trained:
-            raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
-        check_kind(kind, LOSSES[model.settings["loss"]])
-        vectors = joined(published(model.trained, kind, model.vocabulary.counts), vectors)
-    vectors = vectors[:limit]
-    if normalize:
-        vectors = vectors * reciprocals(checked_norms(vectors, model.vocabulary.word))[:, None]
-    return replace(model, vocabulary=model.vocabulary.head(len(vectors)), matrix=vectors)
+def of_kind(model: Model, kind: str) -> Model:
+    """With other vectors than those that it published."""
+    if not model.trained:
+        raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
+    check_kind(kind, LOSSES[model.settings["loss"]])
+    blocks = published(model.trained, kind, model.vocabulary.counts)
+    return replace(model, matrix=joined(blocks, model.matrix))
+
+
+def normalized(model: Model) -> Model:
+    scales = reciprocals(checked_norms(model.matrix, model.vocabulary.word))
+    return replace(model, matrix=model.matrix * scales[:, None])
 
 
 def export(
     model: Model, output: Path, file_format: str | None, also_read: Iterable[Path] = ()
 ) -> list[Path]:
-    """Write the vectors, and say where. `also_read` are other models that must not be replaced."""
+    """Write the vectors, and say where. `also_read` are inputs besides the model."""
     file_format = choose_format(output, file_format)
-    _check_content(model, file_format)
-    words = model.vocabulary.words
+    checked_norms(model.matrix, model.vocabulary.word)
+    check_words(words := model.vocabulary.words, file_format)
     inputs = [file for path in (model.path, *also_read) for file in files_read(path)]
     if file_format == "model":
         _export_folder(model, output, inputs)
@@ -69,11 +67,9 @@ def export(
     if file_format in ("npy", "projector"):
         if not is_replaceable(output):
             raise SettingsError(f"the {file_format} format is two files: give -o a file name")
-        word_list = word_list_path(output, ".npy" if file_format == "npy" else ".tsv")
-        check_outputs([output, word_list], inputs)
-        with writing(word_list) as word_file, writing(output) as file:
-            word_file.write("\n".join(words).encode() + b"\n")
-            word_file.flush()
+        suffix = ".npy" if file_format == "npy" else ".tsv"
+        check_outputs([output, word_list := word_list_path(output, suffix)], inputs)
+        with matrix.writing_pair(output, suffix, words) as file:
             matrix.write(file, model.matrix, file_format)
         return [output, word_list]
     check_outputs([output], inputs)
@@ -83,6 +79,7 @@ def export(
         pieces = word2vec.encoded(words, model.matrix, file_format)
     with writing(output) as file:
         file.writelines(one_ahead(pieces))  # one core formats, and another compresses and writes
+    matrix.drop_word_list(output)
     return [output]
 
 
@@ -97,14 +94,12 @@ def choose_format(output: Path, file_format: str | None) -> str:
     return file_format or _FORMAT_OF_SUFFIX.get(plain_suffix(output), "text")
 
 
-def _check_content(model: Model, file_format: str) -> None:
-    checked_norms(model.matrix, model.vocabulary.word)
-    listed = "\n".join(model.vocabulary.words)
-    if unfit := re.search(_UNFIT_WORD[file_format], listed, re.MULTILINE):
-        word = model.vocabulary.word(listed.count("\n", 0, unfit.start()))
-        raise W2VError(
-            f"the {file_format} format cannot hold the word {word!r}: try --format model"
-        )
+def check_words(words: list[str], file_format: str, other: str = "--format model") -> None:
+    unfit = re.compile(_UNFIT_WORD[file_format], re.MULTILINE).search(listed := "\n".join(words))
+    if unfit or listed.count("\n") >= len(words) > 0:
+        row = listed.count("\n", 0, unfit.start()) if unfit else 0
+        word = next((word for word in words if "\n" in word), None) or words[row]
+        raise W2VError(f"the {file_format} format cannot hold the word {word!r}: try {other}")
 
 
 def _export_folder(model: Model, output: Path, inputs: list[Path]) -> None:

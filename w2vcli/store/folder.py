@@ -5,7 +5,7 @@ import json
 import os
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from w2vcli.store.arrays import write_npy
 from w2vcli.store.damage import damaged
 from w2vcli.store.names import model_path
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.store.vocabulary import Selection, Vocabulary
+from w2vcli.system.portable import map_array
 from w2vcli.version import __version__
 
 FORMAT = 2
@@ -60,6 +61,11 @@ class Model:
     @property
     def holds_items(self) -> bool:
         return bool(self.record.get("settings", {}).get("items"))
+
+    def take(self, rows: Selection) -> Model:
+        """The vectors of only these rows."""
+        vocabulary, matrix = self.vocabulary.take(rows), self.matrix[rows]
+        return replace(self, vocabulary=vocabulary, matrix=matrix, unchecked={}, resampled=None)
 
     def tokenization(self) -> Tokenization | None:
         if not self.tokenizer:
@@ -147,7 +153,7 @@ def _map(path: Path, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
     The vectors are copied on writing, so a caller may change them, and the file stays as it is.
     """
     try:
-        array = np.lib.format.open_memmap(path / f"{name}.npy", "c" if name == "vectors" else "r")
+        array = map_array(path / f"{name}.npy", "c" if name == "vectors" else "r")
     except ValueError, EOFError:
         raise damaged(path, f"{name}.npy is cut short, or is not an array") from None
     if array.shape[1:] != shape[1:] or shape[0] not in (None, len(array)):

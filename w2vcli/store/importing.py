@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -15,7 +16,8 @@ from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.formats.numbers import Block
 from w2vcli.store.names import word_list_beside
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.system.reading import is_hidden, open_zip, reading
+from w2vcli.system.portable import is_hidden
+from w2vcli.system.reading import open_zip, reading
 from w2vcli.system.signatures import refuse_binary
 
 _FIXES = {
@@ -88,6 +90,11 @@ def _blocks(path: Path) -> Iterator[Block]:
             refuse_binary(path, start, _FIXES)
             if b"\0" in start[:4096]:
                 raise W2VError(f"{path} is no file of vectors: if it is text, save it as UTF-8")
+            if re.match(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{])', start):
+                raise W2VError(
+                    f"{path} is JSON: load it in Python, and convert it with "
+                    'w2vcli.Vectors(words, matrix).save("vectors.bin")'
+                )
             if separator := table.separator_of(start):
                 yield from table.read(word2vec.line_blocks(start, file, path), separator, path)
                 return
@@ -103,6 +110,8 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
         return
     with open_zip(path, path) as members:
         files = {name: open_member for name, open_member in members if not is_hidden(name)}
+        if "model.bin" in files:  # the NLPL repository's layout, which has them as text too
+            files = {"model.bin": files["model.bin"]}
         if len(files) != 1:
             listed = ", ".join(list(files)[:5]) or "no file"
             raise W2VError(f"{path} holds {listed}: unpack the file of vectors that you want")

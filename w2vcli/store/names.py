@@ -9,6 +9,10 @@ from pathlib import Path
 from w2vcli.system.reading import COMPRESSED_SUFFIXES, plain_suffix
 
 WORD_LIST_SUFFIXES = {".npy": ".words.txt", ".tsv": ".labels.tsv"}  # beside a bare matrix
+# As TensorFlow's tutorials and TensorBoard name the two.
+_PROJECTOR_NAMES = {"vecs.tsv": "meta.tsv"} | dict.fromkeys(
+    ["vectors.tsv", "tensors.tsv"], "metadata.tsv"
+)
 
 
 def is_ours(path: Path) -> bool:
@@ -58,7 +62,8 @@ def word_list_beside(path: Path) -> Path | None:
         return None
     alike = word_list_path(path, suffix)
     plain = word_list_path(path.with_suffix(""), suffix) if path.suffix != suffix else alike
-    return next(filter(os.path.exists, (alike, plain)), None)
+    usual = path.with_name(_PROJECTOR_NAMES.get(path.name, alike.name))
+    return next(filter(os.path.exists, (alike, plain, usual)), None)
 
 
 def files_read(model: Path) -> list[Path]:

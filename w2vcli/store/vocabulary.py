@@ -1,5 +1,6 @@
 """The vocabulary and its file: `word count` on each line, where line i is row i."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.system.text import count_lines, read_lines
 
+Selection = slice | np.ndarray  # some rows. A slice starts at 0, and needs no copy of the matrix
+ALL_ROWS = slice(None)
 _PAGE_BYTES = 2**14
 _SCANS = 30  # after so many searches, an index of the words is cheaper than scanning for each
 
@@ -91,10 +94,17 @@ class Vocabulary:
     def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
-    def head(self, size: int) -> Vocabulary:
-        if size >= len(self):
-            return self
-        return Vocabulary(self.text[: self._line_end(size - 1) + 1])
+    def commonest(self, limit: int | None) -> Selection:
+        """The rows of the `limit` most frequent words. After --vocab, those may lie anywhere."""
+        if limit is None or limit >= len(self):
+            return ALL_ROWS
+        is_sorted = np.all(self.counts[:-1] >= self.counts[1:])
+        return slice(limit) if is_sorted else np.argsort(self.ranks)[:limit]
+
+    def take(self, rows: Selection) -> Vocabulary:
+        if isinstance(rows, np.ndarray):
+            return Vocabulary.of(self.words_at(rows), self.counts[rows].tolist())
+        return Vocabulary(self.text[: self._line_end(rows.stop - 1) + 1]) if rows.stop else self
 
 
 def _line_ends(text: bytes) -> np.ndarray:
@@ -102,16 +112,21 @@ def _line_ends(text: bytes) -> np.ndarray:
 
 
 def read_word_list(path: Path) -> list[str]:
-    """The words of a vocabulary file: ours, word2vec.c's, or a plain list with no counts."""
-    lines: dict[str, int] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        word, *rest = [part.decode() for part in line.encode().split()] or [""]
-        if len(rest) > 1 or (rest and not rest[0].isdigit()):
-            raise W2VError(f"{path}, line {number:,}: expected `word count`, not {line[:60]!r}")
-        if word in lines:
-            raise W2VError(f"{path}, line {number:,}: {word!r} is on line {lines[word]:,} too")
-        if word and not (number == 1 and word == "</s>"):
-            lines[word] = number
-    if not lines:
-        raise W2VError(f"the vocabulary {path} is empty")
-    return list(lines)
+    """A file's words in order: one on each line, with or without a count, or a table's column."""
+    from w2vcli.tables.layout import NO_SEPARATOR, Layout, find_separator, split_rows
+
+    lines = [line.strip(" \t") for line in read_lines(path)]
+    if all(re.fullmatch(r"[^ \t]+[ \t]+\d+|", line) for line in lines):
+        words = [re.split("[ \t]", line)[0] for line in lines]
+    elif (separator := find_separator(lines, least_share=0.5)) in ("\t", ",", ";"):
+        table = Layout(split_rows(lines, separator), separator).with_evident_header()
+        columns = [n for n in table.filled if n not in table.numeric] or table.filled
+        if len(columns) != 1:
+            raise W2VError(f"{path} has several columns: keep only that of the words")
+        words = [row.cell(columns[0]) for row in table.records]
+    else:
+        words = [row.cells[0] for row in split_rows(lines, NO_SEPARATOR)]
+    words = words[words[:1] == ["</s>"] :]  # word2vec.c's end of a line
+    if not any(words):
+        raise W2VError(f"{path} lists no words")
+    return list(dict.fromkeys(filter(None, words)))

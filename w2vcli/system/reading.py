@@ -120,10 +120,6 @@ class _Chunks(io.RawIOBase):
         return size
 
 
-def is_hidden(member: str) -> bool:
-    return bool(re.search(r"(^|/)\.[^./]", member))
-
-
 @contextlib.contextmanager
 def open_zip(name: str | Path, file: IO[bytes] | Path) -> Iterator[list[ZipMember]]:
     """The files of a zip, in sorted order, as a folder's files are."""

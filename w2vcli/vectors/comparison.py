@@ -12,16 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.errors import UnknownWordError, W2VError
-from w2vcli.store.arrays import unit_rows
+from w2vcli.store.arrays import checked_norms, row_norms, unit_rows
 from w2vcli.store.folder import Model
+from w2vcli.system.threads import single_threaded_blas
+from w2vcli.vectors.lookup import Lookup
 from w2vcli.vectors.search import Searcher
 
 NEIGHBOURS = 10
 COMMON_WORDS = 1000
-STANDS_OUT = 2.0  # a change that two halves of one text do not reach
+STANDS_OUT = 4.0  # standard deviations, which two halves of one text seldom reach
+_MAD_TO_DEVIATION = 1.4826
 _SAMPLED_WORDS = 500  # for each overlap
 _FEWEST_PEERS, _BAND_GROWTH = 50, 1.3
 _NEGLIGIBLE = 0.1  # a distance that means little, however small the usual one is
+_ROUNDING, _LEAST_SPREAD = 1e-4, 0.05  # so that a model does not differ from itself
 _ROWS_AT_ONCE = 2**14
 _MOST_ANCHORS = 10_000
 _STEADY_SHARE = 0.9  # of the anchors, which decide the second fit
@@ -31,59 +35,106 @@ log = logging.getLogger(__name__)
 
 class Change(NamedTuple):
     word: str
-    change: float  # how far the distance exceeds what is usual for a word so common
+    change: float  # 0 is usual for a word so common
     distance: float  # 1 - the cosine of its two vectors, once the models are aligned
     first: list[str]  # its neighbours in each model
     second: list[str]
+    stands_out: bool | None  # whether chance cannot explain it. None without resampled runs
 
 
 class Comparison(NamedTuple):
     words: list[Change]  # the most changed first
     shared: int  # words that both models have
-    standing_out: int  # how many of those changed more than chance explains
+    standing_out: int | None  # how many of those do
     overlap: float  # the share of a word's neighbours that are the same in both models
     common_overlap: float  # the same, for the commonest words alone
 
 
-def compare(first: Model, second: Model, asked: Sequence[int] = (), n: int = 20) -> Comparison:
-    """The n most changed words, or else those in the `asked` rows of the first model."""
+def compare(first: Model, second: Model, asked: Sequence[str] | None, n: int) -> Comparison:
+    """The n most changed words, or else the `asked` ones, spelt as both models have them."""
     rows, partners = shared_rows(first, second)
-    for word in first.vocabulary.words_at(np.setdiff1d(np.array(asked, int), rows)):
-        raise UnknownWordError(f"{word!r} has a vector in only one of the models")
-    distances = _distances(first, rows, second, partners)
-    usual = _usual_distances(distances)
-    changes = (distances - usual) / (usual + _NEGLIGIBLE)
+    distances = _distances(first.matrix, rows, second.matrix, partners)
+    if has_verdict := all(
+        m.resampled is not None and len(m.resampled) > 1 for m in (first, second)
+    ):
+        changes = _beyond_chance(first, rows, second, partners)
+    else:
+        usual = _usual(distances)
+        changes = (distances - usual) / (usual + _NEGLIGIBLE)
     listed = np.argsort(-changes, kind="stable")
-    listed = listed[np.isin(rows[listed], asked)] if asked else listed[:n]
+    if asked is None:
+        listed = listed[:n]
+    else:
+        listed = listed[np.isin(rows[listed], list(map(Lookup(first).row, asked)))]
 
     groups = listed, _sample(len(rows)), _sample(min(len(rows), COMMON_WORDS))
     places = np.unique(np.concatenate(groups))
     sides = _neighbours(first, rows[places]), _neighbours(second, partners[places])
     neighbours = {place: (a, b) for place, a, b in zip(places, *sides, strict=True)}
+    verdicts = (changes >= STANDS_OUT).tolist() if has_verdict else [None] * len(rows)
     words = [
-        Change(
-            first.vocabulary.word(rows[p]), float(changes[p]), float(distances[p]), *neighbours[p]
-        )
-        for p in listed
+        Change(word, float(changes[p]), float(distances[p]), *neighbours[p], verdicts[p])
+        for p, word in zip(listed, first.vocabulary.words_at(rows[listed]), strict=True)
     ]
     overlap, common = (np.mean([_overlap(*neighbours[p]) for p in group]) for group in groups[1:])
-    standing_out = int(np.count_nonzero(changes >= STANDS_OUT))
+    standing_out = verdicts.count(True) if has_verdict else None
     return Comparison(words, len(rows), standing_out, float(overlap), float(common))
 
 
-def _distances(first: Model, rows: np.ndarray, second: Model, partners: np.ndarray) -> np.ndarray:
-    if first.matrix.shape[1] > second.matrix.shape[1]:  # the narrower fits inside the wider
+def shared_word(first: Lookup, second: Lookup, typed: str) -> str:
+    """The word as both models store it, or an error that names the model which lacks it."""
+    spellings = [word for lookup in (first, second) if (word := lookup.stored(typed))]
+    for word in spellings:
+        if first.stored(word) == word == second.stored(word):
+            return word
+    name, lacking = ("the second model", second) if typed in first else ("the first model", first)
+    message = f"{typed!r} is not in {lacking.name or name}"
+    raise UnknownWordError(message, lambda: lacking.suggestions(typed))
+
+
+def _distances(
+    first: np.ndarray, rows: np.ndarray, second: np.ndarray, partners: np.ndarray
+) -> np.ndarray:
+    """1 - the cosine of each row and its partner, once the matrices are aligned."""
+    if first.shape[1] > second.shape[1]:  # the narrower fits inside the wider
         return _distances(second, partners, first, rows)
-    turn = rotation(first, rows, second, partners)
+    turn = _rotation(first, rows, second, partners)
     parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))
     cosines = [
-        np.vecdot(unit_rows(first.matrix[rows[p]]) @ turn, unit_rows(second.matrix[partners[p]]))
-        for p in parts
+        np.vecdot(unit_rows(first[rows[p]]) @ turn, unit_rows(second[partners[p]])) for p in parts
     ]
     return np.maximum(0, 1 - np.concatenate(cosines))
 
 
-def _usual_distances(distances: np.ndarray) -> np.ndarray:
+def _beyond_chance(
+    first: Model, rows: np.ndarray, second: Model, partners: np.ndarray
+) -> np.ndarray:
+    """How far each word's mean moved, against its spread among the runs of each model.
+
+    Most words keep their meaning, so the median and spread of that ratio show what chance does.
+    """
+    (a, a_variance), (b, b_variance) = _mean_of_runs(first, rows), _mean_of_runs(second, partners)
+    places = np.arange(len(rows))
+    distances = _distances(a, places, b, places)
+    lengths = row_norms(a), row_norms(b)
+    squares = (lengths[0] - lengths[1]) ** 2 + 2 * lengths[0] * lengths[1] * distances
+    ratios = np.log((squares + _ROUNDING) / (a_variance + b_variance + _ROUNDING))
+    ratios -= _usual(ratios)
+    return ratios / max(_LEAST_SPREAD, _MAD_TO_DEVIATION * float(np.median(np.abs(ratios))))
+
+
+def _mean_of_runs(model: Model, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the aligned runs' unit vectors, and their variance about it."""
+    assert model.resampled is not None
+    mean = np.zeros((len(rows), model.matrix.shape[1]), np.float32)
+    for run in model.resampled:
+        checked_norms(run, model.vocabulary.word)
+        mean += unit_rows(run[rows]) @ _rotation(run, rows, model.matrix, rows)
+    mean /= len(model.resampled)
+    return mean, np.maximum(0, 1 - np.vecdot(mean, mean))
+
+
+def _usual(distances: np.ndarray) -> np.ndarray:
     """For each word, commonest first, the median distance of the words about as common.
 
     The rarer a word, the further it moves by chance. Most words keep their meaning, so the median
@@ -121,7 +172,9 @@ def aligned(model: Model, target: Model) -> Model:
             "align the other model to this one"
         )
     rows, target_rows = shared_rows(model, target)
-    return replace(model, matrix=model.matrix @ rotation(model, rows, target, target_rows))
+    return replace(
+        model, matrix=model.matrix @ _rotation(model.matrix, rows, target.matrix, target_rows)
+    )
 
 
 def shared_rows(first: Model, second: Model) -> tuple[np.ndarray, np.ndarray]:
@@ -131,7 +184,7 @@ def shared_rows(first: Model, second: Model) -> tuple[np.ndarray, np.ndarray]:
     """
     places = {word: row for row, word in enumerate(second.vocabulary.words)}
     partners = np.array([places.get(word, -1) for word in first.vocabulary.words])
-    usable, usable_partners = (Searcher(model).norms() > 0 for model in (first, second))
+    usable, usable_partners = (Searcher(model).norms > 0 for model in (first, second))
     rows = np.flatnonzero((partners >= 0) & usable & usable_partners[partners])
     dim = min(first.matrix.shape[1], second.matrix.shape[1])
     if len(rows) < 2:
@@ -151,14 +204,17 @@ def shared_rows(first: Model, second: Model) -> tuple[np.ndarray, np.ndarray]:
     return rows, partners[rows]
 
 
-def rotation(model: Model, rows: np.ndarray, target: Model, target_rows: np.ndarray) -> np.ndarray:
-    """The matrix that turns the model's `rows` towards the target's.
+@single_threaded_blas()  # its products are too small to share
+def _rotation(
+    matrix: np.ndarray, rows: np.ndarray, target: np.ndarray, target_rows: np.ndarray
+) -> np.ndarray:
+    """The matrix that turns these `rows` towards the target's.
 
     The commonest words are the anchors, as their vectors are the surest. A second fit leaves out
     those that moved most, so that a word which changed does not drag the others with it.
     """
-    moved = unit_rows(model.matrix[rows[:_MOST_ANCHORS]]).astype(np.float64)
-    fixed = unit_rows(target.matrix[target_rows[:_MOST_ANCHORS]]).astype(np.float64)
+    moved = unit_rows(matrix[rows[:_MOST_ANCHORS]]).astype(np.float64)
+    fixed = unit_rows(target[target_rows[:_MOST_ANCHORS]]).astype(np.float64)
     cosines = np.vecdot(moved @ _procrustes(moved, fixed), fixed)
     kept = max(round(_STEADY_SHARE * len(moved)), 2 * moved.shape[1])  # too few would fit anything
     steady = np.argsort(-cosines)[:kept]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,10 @@ class Counts:
     known_words: int = 0
     empty: int = 0  # texts with no known word
     first_empty_row: int | None = None
+    keys: list[str] = field(default_factory=list)  # of sessions, or of files that are one text
+
+    def as_json(self) -> dict[str, int | None]:
+        return {name: value for name, value in vars(self).items() if name != "keys"}
 
     def add(self, sizes: np.ndarray) -> None:
         """Count some more texts, given how many known words each has."""
@@ -57,7 +61,9 @@ class Embedder:
 
     def __init__(self, model: Model) -> None:
         tokenization = model.tokenization() or _likely_tokenization(model.vocabulary)
-        self._reader = TextReader(tokenization, model.vocabulary.words)
+        self._reader = TextReader(
+            tokenization, model.vocabulary.words, holds_items=model.holds_items
+        )
         self._weights = word_weights(model.vocabulary)
 
     def embed(self, model: Model, texts: Iterable[Any]) -> np.ndarray:
@@ -79,7 +85,7 @@ class Embedder:
         matrix = np.ascontiguousarray(model.matrix)
         total, size = np.zeros(matrix.shape[1]), 0  # of the text that has not ended yet
         step = _NUMBERS_AT_ONCE // len(total)
-        for rows in self._reader.rows(sources, settings, progress):
+        for rows in self._reader.rows(sources, settings, progress, keys=counts.keys):
             for start in range(0, len(rows), step):
                 part = rows[start : start + step]
                 sizes = np.empty(np.count_nonzero(part == BREAK), np.int64)

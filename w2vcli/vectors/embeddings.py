@@ -1,6 +1,5 @@
 """Words with their vectors: what training returns, and what every query works on."""
 
-import itertools
 import math
 import os
 from collections import Counter
@@ -8,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.vectors.lookup import Lookup, Sum
-from w2vcli.vectors.search import Query, Searcher
+from w2vcli.vectors.lookup import Lookup, Sum, WordList
+from w2vcli.vectors.search import Answers, Query, Searcher, word_queries
 
 if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
     from matplotlib.figure import Figure
@@ -26,7 +25,11 @@ if TYPE_CHECKING:  # each is imported when it is used, so that one query waits f
     from w2vcli.vectors.comparison import Comparison
     from w2vcli.vectors.documents import Embedder
     from w2vcli.vectors.guessing import Guesser
+    from w2vcli.vectors.intervals import Intervals
+    from w2vcli.vectors.predict import Predictor
 
+StrPath = str | os.PathLike[str]
+Neighbours = list[Any]  # of Neighbour, or with an interval, of BoundedNeighbour
 Term = str | np.ndarray | Sum  # a str is a word, a phrase, or a sum such as "king - man"
 Terms = Term | Iterable[Term]
 _NO_FILE = Path(os.devnull)
@@ -37,9 +40,34 @@ class Neighbour(NamedTuple):
     score: float
 
 
+class BoundedNeighbour(NamedTuple):
+    word: str
+    score: float
+    low: float
+    high: float
+
+
+class Prediction(NamedTuple):
+    word: str
+    probability: float
+
+
 class Guess(NamedTuple):
     vector: np.ndarray
     sources: list[str]  # the known words that weigh most in it, heaviest first
+
+
+class _FixedList(list[str]):
+    """Sorting the model's own list in place would part the words from their vectors."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("the words cannot be changed in place: take a copy with list(v.words)")
+
+    sort = reverse = append = extend = insert = remove = pop = clear = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return list, (self[:],)  # so that a copy is an ordinary list
 
 
 class Vectors:
@@ -70,27 +98,28 @@ class Vectors:
 
     def _hold(self, model: Model, matrix_may_change: bool) -> None:
         self._model, self.lookup = model, Lookup(model)
-        self.searcher = Searcher(model, matrix_may_change)
+        self._matrix_may_change = matrix_may_change
+        self._searchers: dict[int | None, Searcher] = {}  # by limit
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self._model.vocabulary
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         """The word of each row of `matrix`."""
-        return self.vocabulary.words
+        return _FixedList(self.vocabulary.words)
 
     @property
     def matrix(self) -> np.ndarray:
         """Changes to it show in later answers, and never in the file that it came from."""
-        self.searcher.matrix_may_change = True
+        self._matrix_may_change = True
         return self._model.matrix
 
     @matrix.setter
     def matrix(self, matrix: np.ndarray) -> None:
-        model = replace(self._model, matrix=_checked_matrix(matrix, self.vocabulary))
-        self._hold(model, matrix_may_change=True)
+        matrix = _checked_matrix(matrix, self.vocabulary)
+        self._hold(replace(self._model, matrix=matrix, resampled=None), matrix_may_change=True)
 
     @property
     def dim(self) -> int:
@@ -100,7 +129,7 @@ class Vectors:
         return len(self._model.matrix)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
+        return iter(self.vocabulary.words)
 
     def __contains__(self, word: object) -> bool:
         return word in self.lookup
@@ -146,23 +175,32 @@ class Vectors:
         from w2vcli.vectors.guessing import Guesser
 
         checked_norms(self._model.matrix, self.vocabulary.word)
-        return Guesser(self.words)
+        return Guesser(self.vocabulary.words)
 
-    def similarity(self, first: Term, second: Term) -> float:
-        """The cosine of two words, sums or vectors. It is 0 if either is all zeros."""
+    def similarity(self, first: Term, second: Term, *, interval: bool = False) -> Any:
+        """The cosine of two words, sums or vectors, or with `interval`, (cosine, low, high)."""
         (a, a_length), (b, b_length) = self._vector(first), self._vector(second)
-        cosine = float(a.dot(b)) / (a_length * b_length or 1)
-        return min(1.0, max(-1.0, cosine))
+        cosine = min(1.0, max(-1.0, float(a.dot(b)) / (a_length * b_length or 1)))
+        if not interval:
+            return cosine
+        return cosine, *self.intervals.between(self.query(first), self.query(second), cosine)
 
     def similar(
-        self, *words: Terms, minus: Terms = (), n: int = 10, limit: int | None = None
-    ) -> list[Neighbour]:
-        """The n words nearest to the sum of `words` less `minus`, among the first `limit` words.
+        self,
+        *words: Terms,
+        minus: Terms = (),
+        n: int = 10,
+        limit: int | None = None,
+        among: WordList | None = None,
+        interval: bool = False,
+    ) -> Neighbours:
+        """The n words nearest to the sum of `words` less `minus`.
 
-        Each argument is a word, a sum, a vector, or a list of them.
+        Each argument is a word, a sum, a vector, or a list of them. Only the `limit` most frequent
+        words are searched, and only those `among` a list or a file.
         """
         query = self.query([term for given in words for term in _as_terms(given)], minus)
-        return self.search([query], n, limit)[0]
+        return self.search([query], n, limit, among=among, interval=interval)[0]
 
     def query(self, words: Terms, minus: Terms = ()) -> Query:
         """The sum of the unit vectors of `words`, less those of `minus`."""
@@ -170,7 +208,7 @@ class Vectors:
         taken = [(-sign, part) for term in _as_terms(minus) for sign, part in self._read(term)]
         if not added + taken:
             raise W2VError("name at least one word")
-        direction, rows = np.zeros(self.dim), []
+        direction, rows, signs = np.zeros(self.dim), [], [sign for sign, _ in added + taken]
         for sign, term in added + taken:
             vector, length, own_rows = self._fetch(term)
             rows += own_rows
@@ -179,7 +217,11 @@ class Vectors:
             raise W2VError(
                 "the query has no direction: its words cancel out, or their vectors are 0"
             )
-        return Query((direction / length).astype(np.float32), rows)
+        return Query(
+            (direction / length).astype(np.float32),
+            rows,
+            signs if len(rows) == len(signs) else None,
+        )
 
     def _read(self, term: Term) -> list[tuple[int, str | np.ndarray]]:
         term = self.lookup.read(term) if isinstance(term, str) else term
@@ -203,34 +245,123 @@ class Vectors:
         return vector, length, rows
 
     def search(
-        self, queries: Sequence[Query], n: int = 10, limit: int | None = None
-    ) -> list[list[Neighbour]]:
+        self,
+        queries: Sequence[Query],
+        n: int = 10,
+        limit: int | None = None,
+        *,
+        among: WordList | None = None,
+        interval: bool = False,
+    ) -> list[Neighbours]:
         """The answers to many queries, in one pass over the matrix."""
-        _check_counts(n=n, limit=limit)
-        found = self.searcher.answer(queries, n, limit)
-        neighbours = map(
-            Neighbour, self.vocabulary.words_at(found.rows), found.cosines.tolist(), strict=False
-        )
-        return [list(itertools.islice(neighbours, size)) for size in found.sizes.tolist()]
+        found = self.searcher(limit, among).answer(queries, _checked_count(n))
+        return self._neighbours(found, queries if interval else None)
 
     def similar_all(
-        self, n: int = 10, limit: int | None = None
-    ) -> Iterator[tuple[str, list[Neighbour]]]:
-        """Each of the first `limit` words with its neighbours among them, as they are found."""
-        _check_counts(n=n, limit=limit)
-        for words, queries in self.searcher.own_queries(n, limit):
-            yield from zip(words, self.search(queries, n, limit), strict=True)
+        self,
+        n: int = 10,
+        limit: int | None = None,
+        *,
+        among: WordList | None = None,
+        interval: bool = False,
+        approximate: bool = False,
+    ) -> Iterator[tuple[str, Neighbours]]:
+        """Each of the `limit` most frequent words with its neighbours, as they are found."""
+        for asked, found in self.all_neighbours(n, limit, among, approximate):
+            lists = self._neighbours(found, list(asked.values()) if interval else None)
+            yield from zip(asked, lists, strict=True)
+
+    def all_neighbours(
+        self, n: int, limit: int | None, among: WordList | None, approximate: bool
+    ) -> Iterator[tuple[dict[str, Query], Answers]]:
+        """The same in blocks, as arrays, which are far faster to print."""
+        from w2vcli.vectors.all_neighbours import all_neighbours
+
+        asked = self.searcher(limit)
+        candidates = asked if among is None else self.searcher(limit, among)
+        for rows, found in all_neighbours(asked, candidates, _checked_count(n), approximate):
+            words, queries = self.vocabulary.words_at(rows), word_queries(self._model, rows)
+            yield dict(zip(words, queries, strict=True)), found
+
+    def searcher(self, limit: int | None = None, among: WordList | None = None) -> Searcher:
+        """It measures its rows, so the last one is kept for as long as they cannot change."""
+        if among is not None or self._matrix_may_change:
+            return Searcher(self._model, self.lookup.choose(limit, among))
+        if (searcher := self._searchers.get(limit)) is None:
+            searcher = Searcher(self._model, self.lookup.choose(limit))
+            self._searchers = {limit: searcher}
+        return searcher
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        from w2vcli.vectors.intervals import Intervals
+
+        return Intervals(self._model)
+
+    def _neighbours(self, found: Answers, to_bound: Sequence[Query] | None) -> list[Neighbours]:
+        columns = self.vocabulary.words_at(found.rows), found.scores.tolist()
+        if to_bound is None:
+            return list(found.split(map(Neighbour, *columns, strict=True)))
+        bounds = self.intervals.of_answers(to_bound, found)
+        return list(found.split(map(BoundedNeighbour, *columns, *bounds, strict=True)))
+
+    def predict(
+        self,
+        query: str | Iterable[str] | None = None,
+        *,
+        batch: Iterable[str | Iterable[str]] | None = None,
+        all: bool = False,
+        n: int = 10,
+        among: WordList | None = None,
+    ) -> Any:
+        """The n most probable words for a text with a blank, or items for a basket.
+
+        With a `batch` of queries, or for `all` the words, there is a list for each.
+        """
+        if (query is not None) + (batch is not None) + all != 1:
+            raise SettingsError("give a query, batch= or all=True, and only one of them")
+        predictor = self.predictor()
+        asked = [query] if query is not None else self.words if batch is None else batch
+        if isinstance(asked, str):
+            raise SettingsError("batch= takes a list of queries")
+        contexts = [predictor.read([q] if isinstance(q, str) else list(map(str, q))) for q in asked]
+        predictor.warn_of_unknown_words()
+        found = predictor.best(contexts, _checked_count(n), self.lookup.choose(among=among))
+        words = self.vocabulary.words_at(found.rows)
+        lists = list(found.split(map(Prediction, words, found.scores.tolist(), strict=True)))
+        return lists if query is None else lists[0]
+
+    def predictor(self) -> Predictor:
+        from w2vcli.vectors.predict import Predictor
+
+        return Predictor(self._model, self.lookup)
 
     def evaluate(
-        self, path: str | os.PathLike[str], limit: int | None = None, guess: bool = False
-    ) -> dict[str, Any]:
-        """The scores on a file of analogies or word pairs, as `w2vcli evaluate --json` has them."""
+        self,
+        path: StrPath | None = None,
+        limit: int | None = None,
+        guess: bool = False,
+        *,
+        held_out: StrPath | Iterable[StrPath] | None = None,
+        **reading: Any,
+    ) -> Any:
+        """The scores on a file of analogies or word pairs, as `w2vcli evaluate --json` has them.
+
+        Or those of predicting a `held_out` corpus, read with keywords such as `field`.
+        """
+        if held_out is not None and path is None:
+            from w2vcli.config import Job
+            from w2vcli.vectors.held_out import score_held_out
+
+            return score_held_out(self.predictor(), Job.create(held_out, **reading))
+        if path is None or held_out is not None or reading:
+            raise SettingsError("give a file of questions, or else held_out= and how to read it")
         from w2vcli.vectors.evaluation import Evaluator
         from w2vcli.vectors.questions import read_questions
 
-        _check_counts(limit=limit)
+        self.lookup.choose(limit)  # which checks it
         evaluator = Evaluator(self._model, limit, self.guesses if guess else None)
-        return evaluator.score(read_questions(Path(path)))
+        return evaluator.score(read_questions(Path(os.path.expanduser(path))))
 
     def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
         """A row of length 1 for each text or list of tokens, or zeros if it has no known word.
@@ -254,10 +385,10 @@ class Vectors:
 
     def compare(self, other: Vectors, *words: str, n: int = 20) -> Comparison:
         """The n words whose meaning differs most in `other`, or else the given words."""
-        from w2vcli.vectors.comparison import compare
+        from w2vcli.vectors.comparison import compare, shared_word
 
-        _check_counts(n=n)
-        return compare(self._model, other._model, list(map(self.row, words)), n)
+        asked = [shared_word(self.lookup, other.lookup, word) for word in words]
+        return compare(self._model, other._model, asked or None, _checked_count(n))
 
     def aligned_to(self, other: Vectors) -> Vectors:
         """These vectors, rotated into the space of `other`."""
@@ -266,12 +397,12 @@ class Vectors:
         return Vectors.of(aligned(self._model, other._model))
 
     def cluster(self, k: int, *, limit: int | None = None, seed: int = 1) -> dict[str, int]:
-        """Each of the first `limit` words, with the number of its class among k."""
+        """Each of the `limit` most frequent words, with the number of its class among k."""
         from w2vcli.vectors.clusters import cluster
 
-        _check_counts(limit=limit)
-        checked_norms(matrix := self._model.matrix[:limit], self.vocabulary.word)
-        return dict(zip(self.words, cluster(matrix, k, seed).tolist(), strict=False))
+        chosen = self.searcher(limit)
+        words = self.vocabulary.take(chosen.among).words
+        return dict(zip(words, cluster(chosen.matrix, k, seed).tolist(), strict=True))
 
     def plot(self, *words: str, n: int = 8) -> Figure:
         """A map of the words with n neighbours each, or of some groups of common words."""
@@ -279,11 +410,14 @@ class Vectors:
 
         return plots.draw_map(plots.word_map(self._model, list(map(self.row, words)), n))
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def save(
+        self, path: StrPath, format: str | None = None, *, among: WordList | None = None
+    ) -> None:
         """Write the vectors as `w2vcli export` does. With no `format`, the name decides."""
         from w2vcli.store.exporting import export
 
-        export(self._model, Path(path), format)
+        chosen = self._model.take(self.lookup.choose(among=among))
+        export(chosen, Path(os.path.expanduser(path)), format)
 
 
 def _as_terms(terms: Any) -> list[Any]:
@@ -296,10 +430,10 @@ def _as_terms(terms: Any) -> list[Any]:
     return [parts] if parts and isinstance(parts[0], float | int | np.number) else parts
 
 
-def _check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and count < 1:
-            raise SettingsError(f"{name} must be 1 or more, not {count}")
+def _checked_count(n: int) -> int:
+    if n < 1:
+        raise SettingsError(f"n must be 1 or more, not {n}")
+    return n
 
 
 def _checked_vocabulary(words: list[str]) -> Vocabulary:

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.store.arrays import checked_norms, unit_rows
+from w2vcli.store.arrays import unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.threads import in_threads
+from w2vcli.vectors.lookup import some_of
 from w2vcli.vectors.questions import Analogies, Pairs
+from w2vcli.vectors.search import Searcher
 
 # From some words to those that could be guessed, each with its vector and its sources.
 Guessing = Callable[[Iterable[str]], Mapping[str, tuple[np.ndarray, list[str]]]]
@@ -25,14 +27,13 @@ _METHODS = [(np.add, np.subtract, -np.inf, 0.0), (np.multiply, np.divide, 0.0, 1
 
 
 class Evaluator:
-    """Scores against the first `limit` words."""
+    """Scores against the `limit` most frequent words."""
 
     def __init__(
         self, model: Model, limit: int | None = None, guess: Guessing | None = None
     ) -> None:
         limit = limit or DEFAULT_LIMIT
-        self._matrix = model.matrix[:limit]
-        checked_norms(self._matrix, model.vocabulary.word)
+        self._matrix = Searcher(model, model.vocabulary.commonest(limit)).matrix
         self._words = _question_words(model.vocabulary, limit)
         self._guessing = guess
         self._guessed = self._matrix[:0]  # the rows that follow those of the matrix
@@ -116,10 +117,10 @@ def _correlation(a: np.ndarray, b: np.ndarray) -> float | None:
 
 
 class QuestionWords:
-    """Finds a question's word among the first `limit`: as written, or else in another case."""
+    """Finds a question's word among the top `limit`: as written, or else in another case."""
 
     def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
-        self._vocabulary, self._head = vocabulary, vocabulary.head(limit)
+        self._vocabulary, self._head = vocabulary, vocabulary.take(vocabulary.commonest(limit))
         self._rows: dict[str, int] = {}
         keys = _key("\n".join(self._head.words)).split("\n")
         # For each row, the most frequent one that is the same word but for its case.
@@ -154,8 +155,7 @@ class QuestionWords:
         if (covered := (rows >= 0).all(axis=1)).any():
             return np.asarray(covered)
         unknown = list(dict.fromkeys(questions[q][n] for q, n in np.argwhere(rows < 0)))
-        reason = f"it lacks {', '.join(map(repr, unknown[:3]))}"
-        reason += f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
+        reason = f"it lacks {some_of(unknown, 3)}"
         if cut_off := next((word for word in unknown if word in self._vocabulary), None):
             reason = f"{cut_off!r} is not in the top {len(self._head):,}; raise --limit"
         raise W2VError(f"the vocabulary covers no question in {test.path}: {reason}")

@@ -1,21 +1,32 @@
 """What users type, as a model's words: `New York`, or `king - man + woman`."""
 
+import logging
+import os
 import re
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from w2vcli.errors import UnknownWordError, W2VError
+from w2vcli.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
+from w2vcli.store.vocabulary import Selection, read_word_list
 
 _SIGNS = {"+": 1, "-": -1}
 _DASHES = ("\u2212", "\u2013", "\u2014")  # what a word processor makes of a minus sign
 _MOST_SUGGESTIONS = 3
 _MOST_EDITS = 3
 _MOST_LETTERS = 1000
+_LONGEST_NAME = 20  # words, in an item's
+# Accents, Hebrew and Arabic vowel marks, tatweel, and the selectors of an emoji's style.
+_MARKS = "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe0e\ufe0f]"
+
+WordList = str | os.PathLike[str] | Iterable[str]  # a file, or the words themselves
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -37,6 +48,7 @@ class Lookup:
 
     def __init__(self, model: Model) -> None:
         self._model, self._vocabulary = model, model.vocabulary
+        self.name = "" if model.path in (Path(), Path(os.devnull)) else str(model.path)
 
     @cached_property
     def tokenization(self) -> Tokenization | None:
@@ -56,14 +68,38 @@ class Lookup:
         stored = stands_for(word, self.tokenization, self._vocabulary)
         return None if stored is None else self._vocabulary.row(stored)
 
+    def stored(self, word: str) -> str | None:
+        """The word as the vocabulary spells it."""
+        return None if (row := self.find(word)) is None else self._vocabulary.word(row)
+
     def row(self, word: object) -> int:
         if not isinstance(word, str):
             raise TypeError(f"a word is a str, even if it is an id, but {word!r} is not")
         if (row := self.find(word)) is None:
             raise UnknownWordError(
-                f"{word!r} is not in the vocabulary", lambda: self._suggestions(word)
+                f"{word!r} is not in the vocabulary", lambda: self.suggestions(word)
             )
         return row
+
+    def choose(self, limit: int | None = None, among: WordList | None = None) -> Selection:
+        """The rows of the `limit` most frequent words, or those of them that a list names."""
+        if limit is not None and limit < 1:
+            raise SettingsError(f"limit must be 1 or more, not {limit}")
+        commonest = self._vocabulary.commonest(limit)
+        if among is None:
+            return commonest
+        if isinstance(among, str | os.PathLike):
+            among = read_word_list(Path(os.path.expanduser(among)))
+        found = {word: self.find(word) for word in map(str, among)}
+        unknown = [word for word, row in found.items() if row is None]
+        rows = np.arange(len(self._vocabulary))[commonest]
+        rows = rows[np.isin(rows, [row for row in found.values() if row is not None])]
+        if not len(rows):
+            hint = "; raise --limit" if len(unknown) < len(found) else ""
+            raise W2VError(f"there is no vector for any listed word: {some_of(found)}{hint}")
+        if unknown:
+            log.warning("%s listed words have no vector: %s", len(unknown), some_of(unknown))
+        return rows
 
     def read(self, text: str) -> Sum:
         """One word or phrase, or a sum if there are signs between its words."""
@@ -100,6 +136,34 @@ class Lookup:
             found.terms += [(sign, word) for word in ([phrase] if is_one else words)]
         return found
 
+    def read_basket(self, text: str) -> list[str]:
+        """Items parted by tabs, commas or semicolons, or else by spaces, which a name may have."""
+        from w2vcli.tables.layout import split_rows
+
+        parts = [part for part in text.split() if part != "_" or part in self]  # a blank is no item
+        if text in self or not parts:
+            return [text] if parts else []
+        if re.search(r"[\t,;\[]", text) and not all(map(self.__contains__, parts)):
+            separator = max(",;\t", key=text.count)
+            cells = [
+                cell for row in split_rows([text.strip("[]")], separator) for cell in row.filled
+            ]
+            return [cell if cell in self else cell.strip("'") for cell in cells]
+        if self._name_starts.isdisjoint(parts):
+            return parts
+        items = []
+        while parts:
+            names = (
+                " ".join(parts[:size]) for size in range(min(len(parts), _LONGEST_NAME), 1, -1)
+            )
+            items.append(next(filter(self.__contains__, names), parts[0]))
+            del parts[: items[-1].count(" ") + 1]
+        return items
+
+    @cached_property
+    def _name_starts(self) -> set[str]:
+        return {word.partition("_")[0] for word in self._vocabulary.words if "_" in word}
+
     @cached_property
     def _holds_named_items(self) -> bool:
         return self._model.holds_items and b"_" in self._vocabulary.text
@@ -120,7 +184,7 @@ class Lookup:
                     piece = "-" + piece[1:]
                 yield from filter(None, (piece[0], piece[1:]) if piece[0] in _SIGNS else [piece])
 
-    def _suggestions(self, typed: str) -> list[str]:
+    def suggestions(self, typed: str) -> list[str]:
         """The word as training would have it, or bare (c for C++), and then close spellings."""
         from w2vcli.text.tokenizer import as_item, folded, tokenize
 
@@ -135,19 +199,31 @@ class Lookup:
         return list(dict.fromkeys(found))[:_MOST_SUGGESTIONS]
 
 
+def some_of(words: Collection[str], most: int = 5) -> str:
+    """For a message."""
+    named = ", ".join(map(repr, list(words)[:most]))
+    return named + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
+def _bare(text: str) -> str:
+    """In lower case, with no marks or ligatures."""
+    text = re.sub(_MARKS, "", unicodedata.normalize("NFKD", text).lower())
+    return text.replace("œ", "oe").replace("æ", "ae")
+
+
 def _close_spellings(word: str, words: list[str]) -> list[str]:
     """The words that are the fewest edits away, and of those the most frequent."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA  # edits: a letter added, dropped or changed, or two swapped
 
-    word, lowered = word.lower(), "\n".join(words).lower().split("\n")
+    word, lowered = _bare(word), _bare("\n".join(words)).split("\n")
     most = min(_MOST_EDITS, (len(word) + 1) // 3)
     close = process.extract(
         word, lowered, scorer=OSA.distance, score_cutoff=most, limit=_MOST_SUGGESTIONS
     )
     ranked = [(float(edits), row) for _, edits, row in close]
-    # Some files label their words, as in /c/en/badger and badger_NOUN. That is less than an edit.
-    labelled = re.compile(rf"(?i:.*[/:]{re.escape(word)})|(?i:{re.escape(word)})[_|/][A-Z]+")
+    # Some files label their words, as in /c/en/otter, otter_NOUN and otter/nn: half an edit.
+    labelled = re.compile(rf"(?i:.*[/:]{re.escape(word)})|(?i:{re.escape(word)})(_[A-Z]+|[|/]\S+)")
     ranked += [
         (0.5, row)
         for row, other in enumerate(lowered)

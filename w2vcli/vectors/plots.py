@@ -58,7 +58,6 @@ def word_map(model: Model, rows: Sequence[int], n: int) -> list[Point]:
     if n < 0 or len(given) * (n + 1) > MAX_WORDS:
         raise SettingsError(f"a map holds up to {MAX_WORDS} words: name fewer, or lower -n")
     searcher = Searcher(model)
-    searcher.norms()  # which checks the vectors
     groups = {row: group for group, row in enumerate(given)}
     found = searcher.neighbours_of(np.array(given), n) if given else _typical_groups(model)
     for group, members in enumerate(found):

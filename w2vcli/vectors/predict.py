@@ -1,66 +1,171 @@
-"""Using the trained model as a model: which word belongs in a blank?"""
+"""Using the trained model as a model: which word belongs in a blank, or which item in a basket?"""
 
 import logging
 import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.folder import Model
+from w2vcli.store.vocabulary import ALL_ROWS, Selection
+from w2vcli.system.threads import in_threads
 from w2vcli.text.tokenizer import words_of
-from w2vcli.vectors.lookup import Lookup
+from w2vcli.vectors.lookup import Lookup, some_of
+from w2vcli.vectors.search import Answers, BestRows
 from w2vcli.word2vec.refinements import position_weights
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach
 
-log = logging.getLogger(__name__)
 _BLANK = re.compile(r"(?<!\w)_+(?!\w)")
+_NUMBERS_AT_ONCE, _FEWEST_AT_ONCE = 2**19, 16
+_NUMBERS_KEPT = 2**25
+
+log = logging.getLogger(__name__)
 
 
-def predict(model: Model, text: str) -> np.ndarray:
-    """The probability of each vocabulary word in the blank, or in the context of a lone word."""
-    if not model.unchecked:
-        raise W2VError(
-            f"{model.path} holds only vectors: predict needs a model that w2vcli trained"
+class Context(NamedTuple):
+    """The rows that predict a blank."""
+
+    rows: list[int]
+    offsets: list[int] | None = None  # from the blank. None if they may stand anywhere
+
+
+class Predictor:
+    def __init__(self, model: Model, lookup: Lookup) -> None:
+        if not model.unchecked:
+            raise W2VError("these are only vectors: predicting needs a model that w2vcli trained")
+        self.model, self._lookup, self.settings = model, lookup, model.settings
+        settings, counts = self.settings, model.vocabulary.counts
+        model.check("tree")
+        tree = model.unchecked.get("tree")
+        self._loss = make_loss(
+            settings["loss"], counts, settings["negative"], settings["ns_exponent"], tree
         )
-    settings, counts, trained = model.settings, model.vocabulary.counts, model.unchecked
-    model.check("tree")
-    loss = make_loss(
-        settings["loss"], counts, settings["negative"], settings["ns_exponent"], trained.get("tree")
-    )
-    rows, offsets = _context(model, text)
-    with np.errstate(over="ignore", invalid="ignore"):
-        weighted = trained["input"][rows] * position_weights(trained, np.array(offsets))
-        # With float64, NumPy would convert the whole output matrix.
-        scores = trained["output"] @ weighted.mean(axis=0, dtype=np.float32)
-    if not np.isfinite(scores).all():  # only then is it worth reading all of both matrices
-        model.check(*trained)
-    probabilities = loss.probabilities(scores.astype(np.float64))
-    probabilities /= keep_probabilities(counts, settings["sample"])  # training saw fewer of them
-    return np.asarray(probabilities / probabilities.sum())
+        self._keep = keep_probabilities(counts, settings["sample"])
+        reach = Reach.of(settings["window"], settings["context"], fixed=True)
+        self._reach = MODELS[settings["model"]].inputs_around_prediction(reach)
+        self._votes: dict[int, np.ndarray] = {}  # of the recent items
+        self.unknown: dict[str, None] = {}  # the words that `read` has passed over
 
+    def read(self, texts: Sequence[str]) -> Context:
+        """A basket, a text with one blank, or a lone word. It may come in several pieces."""
+        if self.model.holds_items:
+            items = [item for text in texts for item in self._lookup.read_basket(text)]
+            return Context(list(dict.fromkeys(self._known_rows(items)[0])))
+        sides = _BLANK.split(text := " ".join(texts))
+        if len(sides) == 1 and (len(text.split()) == 1 or text in self._lookup):
+            return Context([self._lookup.row(text.strip())])
+        if len(sides) != 2:
+            raise SettingsError(
+                'give one word, or a text with one blank, as in "the capital _ france"'
+            )
+        tokenization = self._lookup.tokenization
+        assert tokenization  # every trained model has one
+        before = words_of(sides[0], tokenization) if self._reach.left else []
+        after = words_of(sides[1], tokenization) if self._reach.right else []
+        return self.window(*self._known_rows(before, after))
 
-def _context(model: Model, text: str) -> tuple[list[int], list[int]]:
-    """The rows of the words that predict the blank, and their offsets from it."""
-    known, sides, settings = Lookup(model), _BLANK.split(text), model.settings
-    reach = Reach.of(settings["window"], settings["context"], fixed=True)
-    reach = MODELS[settings["model"]].inputs_around_prediction(reach)
-    if len(sides) == 1 and (len(text.split()) == 1 or text in known):
-        offsets = [*range(-reach.left, 0), *range(1, reach.right + 1)]  # it may stand anywhere
-        return [known.row(text)], offsets
-    if len(sides) != 2:
-        raise SettingsError('give one word, or a text with one blank, as in "the capital _ france"')
-    tokenization = model.tokenization()
-    assert tokenization  # every trained model has one
-    before = words_of(sides[0], tokenization) if reach.left else []
-    after = words_of(sides[1], tokenization) if reach.right else []
-    if not before + after:
-        raise W2VError(f"no word is in the blank's context (--context {settings['context']})")
-    # As in training, unknown words go before the window is formed.
-    left, right = ([word for word in side if word in known] for side in (before, after))
-    left, right = left[-reach.left :], right[: reach.right]
-    if left + right and (unknown := [word for word in before + after if word not in known]):
-        log.warning("ignoring words outside the vocabulary: %s", ", ".join(map(repr, unknown)))
-    rows = [known.row(word) for word in left + right or before + after]
-    return rows, [*range(-len(left), 0), *range(1, len(right) + 1)]
+    def _known_rows(self, *lists: list[str]) -> list[list[int]]:
+        """As in training, unknown words are left out. At least one must be known."""
+        if not (words := [word for some in lists for word in some]):
+            raise W2VError(
+                f"no word is in the blank's context (--context {self.settings['context']})"
+            )
+        rows = {word: self._lookup.find(word) for word in words}
+        if len(unknown := [word for word, row in rows.items() if row is None]) == len(rows):
+            self._lookup.row(unknown[0])  # which raises the error
+        self.unknown.update(dict.fromkeys(unknown))
+        return [[row for word in some if (row := rows[word]) is not None] for some in lists]
+
+    def warn_of_unknown_words(self) -> None:
+        if self.unknown:
+            log.warning("ignoring words outside the vocabulary: %s", some_of(self.unknown))
+            self.unknown.clear()
+
+    def window(self, before: list[int], after: list[int]) -> Context:
+        left, right = before[max(0, len(before) - self._reach.left) :], after[: self._reach.right]
+        return Context(left + right, [*range(-len(left), 0), *range(1, len(right) + 1)])
+
+    def best(self, contexts: Sequence[Context], n: int, among: Selection = ALL_ROWS) -> Answers:
+        """Each context's n most probable rows. An item is no answer to a basket that holds it."""
+        candidates = np.arange(len(self._keep))[among]
+        n, holds_items = min(n, len(candidates)), self.model.holds_items
+
+        def choose(block: Sequence[Context]) -> tuple[np.ndarray, np.ndarray]:
+            table = self._of_baskets(block) if holds_items else self._of_windows(block)
+            best = BestRows(len(block), n, table.dtype.type)
+            best.offer(table[:, among].T)
+            return best.result()
+
+        found = [(np.empty((0, n), int), np.empty((0, n)))]
+        for part in self._prepared(contexts) if holds_items else [contexts]:
+            found += in_threads(choose, self._blocks(part))
+        places, probabilities = map(np.concatenate, zip(*found, strict=True))
+        return Answers.of(candidates[places], probabilities, probabilities >= 0)
+
+    def _blocks[Item](self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        step = max(_FEWEST_AT_ONCE, _NUMBERS_AT_ONCE // len(self._keep))
+        return [items[start : start + step] for start in range(0, len(items), step)]
+
+    def _of_windows(self, contexts: Sequence[Context]) -> np.ndarray:
+        """For each context, the probability of every word."""
+        trained, (left, right, _) = self.model.unchecked, self._reach
+        anywhere = [*range(-left, 0), *range(1, right + 1)]
+        hidden = np.empty((len(contexts), trained["input"].shape[1]), np.float32)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for at, (rows, offsets) in enumerate(contexts):
+                weights = position_weights(trained, np.array(offsets or anywhere))
+                hidden[at] = (trained["input"][rows] * weights).mean(axis=0)
+            scores = hidden @ trained["output"].T
+        if not np.isfinite(scores).all():  # only then is it worth reading all of both matrices
+            self.model.check(*trained)
+        table = np.array([self._loss.probabilities(row) for row in scores.astype(np.float64)])
+        table /= self._keep  # training saw fewer of the frequent words
+        table /= table.sum(axis=1, keepdims=True)
+        return table
+
+    def _of_baskets(self, baskets: Sequence[Context]) -> np.ndarray:
+        """For each basket, the roots of its items' summed votes, scaled to sum to 1."""
+        table = np.zeros((len(baskets), len(self._keep)), np.float32)
+        for line, (rows, _) in zip(table, baskets, strict=True):
+            for row in rows:
+                line += self._votes[row]
+        own = (
+            np.repeat(range(len(table)), [len(b.rows) for b in baskets]),
+            [r for b in baskets for r in b.rows],
+        )
+        table[own] = 0
+        np.sqrt(table, out=table)
+        table /= table.sum(axis=1, keepdims=True) + 1e-30
+        table[own] = -1
+        return table
+
+    def _prepared(self, baskets: Sequence[Context]) -> Iterator[Sequence[Context]]:
+        """The baskets in parts, each with `_votes` ready for its items. Memory stays bounded."""
+        room, start = _NUMBERS_KEPT // len(self._keep), 0
+        while start < len(baskets):
+            end, items = start, set[int]()
+            while end < len(baskets) and len(items) <= room:
+                items.update(baskets[end].rows)
+                end += 1
+            if len(self._votes.keys() | items) > room:
+                self._votes = {row: self._votes[row] for row in items & self._votes.keys()}
+            blocks = self._blocks(sorted(items - self._votes.keys()))
+            for block, votes in zip(blocks, in_threads(self._votes_of, blocks), strict=True):
+                self._votes.update(zip(block, votes, strict=True))
+            yield baskets[start:end]
+            start = end
+
+    def _votes_of(self, items: Sequence[int]) -> list[np.ndarray]:
+        """Item i shares one vote among the others, by P(j | i)^2 / sqrt(count of j).
+
+        With plain probabilities, the best sellers that all the items weakly suggest would beat
+        the strong partner of one.
+        """
+        votes = self._of_windows([Context([item]) for item in items]) ** 2
+        votes /= np.sqrt(np.maximum(self.model.vocabulary.counts, 1))
+        votes[range(len(items)), items] = 0
+        return [(line / (line.sum() or 1)).astype(np.float32) for line in votes]

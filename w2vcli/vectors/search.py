@@ -1,12 +1,15 @@
 """Exact nearest neighbours by cosine, without a copy of the matrix. Ties go to the earlier row."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from w2vcli.store.arrays import NO_LENGTH, checked_norms, reciprocals, unit_rows
 from w2vcli.store.folder import Model
+from w2vcli.store.vocabulary import ALL_ROWS, Selection
 
 _QUERIES_AT_ONCE = 512
 _SCORES_AT_ONCE = 2**20  # few enough to stay in the cache
@@ -18,73 +21,59 @@ class Query(NamedTuple):
 
     direction: np.ndarray
     rows: list[int]
+    signs: list[int] | None  # of those rows. None if a vector that is no word had a part
 
 
 class Answers(NamedTuple):
-    """The neighbours of several queries, end to end, and how many each query has."""
+    """The best rows of several queries, end to end, and how many each query has."""
 
     rows: np.ndarray
-    cosines: np.ndarray
+    scores: np.ndarray
     sizes: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, scores: np.ndarray, kept: np.ndarray) -> Answers:
+        """From tables with a line for each query."""
+        return cls(rows[kept], scores[kept], kept.sum(axis=1))
+
+    def split[Item](self, items: Iterable[Item]) -> Iterator[list[Item]]:
+        """Given an item for each of `rows`, a list for each query."""
+        rest = iter(items)
+        return (list(itertools.islice(rest, size)) for size in self.sizes.tolist())
 
 
 class Searcher:
-    """Searches a model's first `limit` rows. It keeps their lengths, unless they may change."""
+    """Searches some of a model's rows, which must not change meanwhile."""
 
-    def __init__(self, model: Model, matrix_may_change: bool = False) -> None:
-        self._model, self.matrix_may_change = model, matrix_may_change
-        self._norms = np.empty(0, np.float32)  # of the first rows
+    def __init__(self, model: Model, among: Selection = ALL_ROWS) -> None:
+        self.model, self.among, self.matrix = model, among, model.matrix[among]
+        self.norms = checked_norms(self.matrix, lambda at: model.vocabulary.word(self.row_at(at)))
 
-    def norms(self, limit: int | None = None) -> np.ndarray:
-        rows = self._model.matrix[:limit]
-        if len(rows) > len(self._norms) or self.matrix_may_change:
-            self._norms = checked_norms(rows, self._model.vocabulary.word)
-        return self._norms[: len(rows)]
+    def row_at[Places: (int, np.ndarray)](self, places: Places) -> Places:
+        """From places in `matrix` to rows of the model."""
+        return places if isinstance(self.among, slice) else self.among[places]
 
-    def answer(self, queries: Sequence[Query], n: int, limit: int | None = None) -> Answers:
+    def answer(self, queries: Sequence[Query], n: int) -> Answers:
         """Each query's n nearest rows, other than its own."""
         if not queries:
-            return Answers(np.empty(0, int), np.empty(0, np.float32), np.empty(0, int))
-        if len(queries) == 1:
-            return self._answer_one(queries[0], n, limit)
-        return self._answer_many(queries, n, limit)
-
-    def _answer_one(self, query: Query, n: int, limit: int | None) -> Answers:
-        """A third faster than a batch of one, which shows in a Python loop."""
-        norms = np.maximum(self.norms(limit), NO_LENGTH)
-        cosines = self._model.matrix[:limit] @ query.direction / norms
-        own = list({row for row in query.rows if row < len(cosines)})
-        cosines[own] = -np.inf
-        rows = highest(cosines, min(n, len(cosines) - len(own)))
-        return Answers(rows, cosines[rows], np.array([len(rows)]))
-
-    def _answer_many(self, queries: Sequence[Query], n: int, limit: int | None) -> Answers:
-        matrix, directions = self._model.matrix[:limit], np.array([q.direction for q in queries])
+            return Answers(np.empty(0, int), np.empty(0), np.empty(0, int))
+        directions = np.array([query.direction for query in queries])
         spare = max(len(set(query.rows)) for query in queries)
-        rows, cosines = nearest(matrix, self.norms(limit), directions, n + spare)
+        places, cosines = nearest(self.matrix, self.norms, directions, n + spare)
         # Each pair of a query and a row is one number, so that all are looked up at once.
-        size = len(self._model.matrix)
-        own = [place * size + row for place, query in enumerate(queries) for row in query.rows]
-        found = np.arange(len(queries))[:, None] * size + rows
-        kept = ~np.isin(found, np.array(own, int))
-        kept &= kept.cumsum(axis=1) <= n
-        return Answers(rows[kept], cosines[kept], kept.sum(axis=1))
+        rows, size = self.row_at(places), len(self.model.matrix)
+        own = [at * size + row for at, query in enumerate(queries) for row in query.rows]
+        kept = ~np.isin(np.arange(len(queries))[:, None] * size + rows, own)
+        return Answers.of(rows, cosines, kept & (kept.cumsum(axis=1) <= n))
 
     def neighbours_of(self, rows: np.ndarray, n: int) -> np.ndarray:
         """For each of some rows, the n others that are nearest to it."""
-        return self.answer(self._row_queries(rows), n).rows.reshape(len(rows), -1)
+        return self.answer(word_queries(self.model, rows), n).rows.reshape(len(rows), -1)
 
-    def own_queries(self, n: int, limit: int | None) -> Iterator[tuple[list[str], list[Query]]]:
-        """The first `limit` words as queries, in blocks. A vector of zeros has no neighbours."""
-        usable = np.flatnonzero(self.norms(limit))
-        for start in range(0, len(usable), step := queries_at_once(n)):
-            rows = usable[start : start + step]
-            yield self._model.vocabulary.words_at(rows), self._row_queries(rows)
 
-    def _row_queries(self, rows: np.ndarray) -> list[Query]:
-        return list(
-            map(Query, unit_rows(self._model.matrix[rows]), rows[:, None].tolist(), strict=False)
-        )
+def word_queries(model: Model, rows: np.ndarray) -> list[Query]:
+    units = unit_rows(model.matrix[rows])
+    return [Query(unit, [row], [1]) for unit, row in zip(units, rows.tolist(), strict=True)]
 
 
 def queries_at_once(n: int) -> int:
@@ -92,64 +81,83 @@ def queries_at_once(n: int) -> int:
     return max(1, min(2**13, 2**19 // max(n, 1)))
 
 
-def highest(scores: np.ndarray, n: int) -> np.ndarray:
-    """The places of the n highest scores, the best first."""
-    floor = np.partition(scores, -n)[-n] if 0 < n < len(scores) else -np.inf
-    places = np.flatnonzero(scores >= floor)
-    return places[np.argsort(-scores[places], kind="stable")[:n]]
-
-
 def nearest(
     matrix: np.ndarray, norms: np.ndarray, queries: np.ndarray, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each unit-length query, its n best rows and their cosines."""
-    n, scales = min(n, len(matrix)), reciprocals(norms)
-    if len(queries) <= _QUERIES_AT_ONCE:
-        return _best_rows(matrix, scales, queries, n)
+    n = min(n, len(matrix))
+    if len(queries) == 1:  # a third faster than the way below, which shows in a Python loop
+        cosines = matrix @ queries[0] / np.maximum(norms, NO_LENGTH)
+        rows = np.flatnonzero(cosines >= np.partition(cosines, -n)[-n])
+        rows = rows[np.argsort(-cosines[rows], kind="stable")[:n]]
+        return rows[None], cosines[rows][None]
     from w2vcli.system.threads import in_threads  # late, as one query should not wait for it
 
-    parts = np.array_split(queries, -(-len(queries) // _QUERIES_AT_ONCE))
-    rows, cosines = zip(*in_threads(lambda p: _best_rows(matrix, scales, p, n), parts), strict=True)
-    return np.concatenate(rows), np.concatenate(cosines)
+    def search(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        best, step = BestRows(len(part), n), max(n, min(2**16, _SCORES_AT_ONCE // len(part)))
+        for start in range(0, len(matrix), step):
+            block, scale = matrix[start : start + step], scales[start : start + step, None]
+            is_wide = len(part) > matrix.shape[1]  # then the block has fewer numbers to scale
+            best.offer(block * scale @ part.T if is_wide else block @ part.T * scale, start)
+        return best.result()
+
+    scales, parts = (
+        reciprocals(norms),
+        np.array_split(queries, len(queries) // _QUERIES_AT_ONCE + 1),
+    )
+    found_rows, found_cosines = zip(*in_threads(search, parts), strict=True)
+    return np.concatenate(found_rows), np.concatenate(found_cosines)
 
 
-def _best_rows(
-    matrix: np.ndarray, scales: np.ndarray, queries: np.ndarray, n: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Choosing among all the scores would cost more than computing them.
+class BestRows:
+    """The n best rows for each of several queries, from blocks of scores.
 
-    So the rows are put in groups, and only each group's peak is looked at. The n-th highest peak
-    so far is a floor under the n-th best score, and few groups reach it.
+    Choosing among all the scores would cost more than computing them. So the rows are put in
+    groups, and only each group's peak is looked at. The n-th highest peak so far is a floor under
+    the n-th best score, and few groups reach it.
     """
-    step = max(n, min(2**16, _SCORES_AT_ONCE // len(queries)))
-    group_size = max(1, min(_ROWS_IN_A_GROUP, step // (2 * n)))
-    groups = -(-min(step, len(matrix)) // group_size)
-    scores = np.empty((group_size * groups, len(queries)), np.float32)
-    grouped = scores.reshape(group_size, groups, -1)  # group g has rows g, g + groups, ...
-    tops = np.full((len(queries), n), -np.inf, np.float32)  # the floor is column 0
-    found = []
-    for start in range(0, len(matrix), len(scores)):
-        block = slice(start, start + len(scores))
-        used = scores[: len(scales[block])]
-        if len(queries) > matrix.shape[1]:  # divide by the lengths where there are fewer numbers
-            np.matmul(matrix[block] * scales[block, None], queries.T, out=used)
-        else:
-            np.multiply(matrix[block] @ queries.T, scales[block, None], out=used)
-        scores[len(used) :] = -np.inf
+
+    def __init__(self, queries: int, n: int, dtype: type = np.float32) -> None:
+        self._tops: np.ndarray = np.full((queries, n), -np.inf, dtype)  # column 0 is the floor
+        self._found: list[tuple[np.ndarray, ...]] = []  # queries, rows and scores
+        self._last_start, self._lock = 0, threading.Lock()
+
+    def offer(self, scores: np.ndarray, start: int = 0) -> None:
+        """`scores` has a column for each query, and its first row is row `start`."""
+        tops, n = self._tops, self._tops.shape[1]
+        size = max(1, min(_ROWS_IN_A_GROUP, len(scores) // (2 * n)))
+        groups = len(scores) // size
+        grouped = scores[: size * groups].reshape(size, groups, -1)  # group g: g, g + groups, ...
         peaks = grouped.max(axis=0)
-        above_earlier_rows = np.nextafter(tops[:, 0], np.inf)
-        rising = np.flatnonzero(peaks.max(axis=0) >= above_earlier_rows)
-        tops[rising] = np.sort(np.hstack([tops[rising], peaks.T[rising]]))[:, -n:]
-        floor = np.maximum(tops[:, 0], above_earlier_rows)
-        group, query = _where(peaks >= floor)
-        members = grouped[:, group, query]
-        place, hit = _where(members >= floor[query])
-        found.append((query[hit], start + place * groups + group[hit], members[place, hit]))
-    query, rows, cosines = map(np.concatenate, zip(*found, strict=True))
-    good = np.flatnonzero(cosines >= tops[query, 0])
-    order = good[np.lexsort((rows[good], -cosines[good], query[good]))]
-    best = order[np.searchsorted(query[order], np.arange(len(queries)))[:, None] + np.arange(n)]
-    return rows[best], cosines[best]
+        with self._lock:
+            # A later row wins only with a higher score. Threads may bring an earlier one.
+            to_beat = np.nextafter(tops[:, 0], np.inf if start >= self._last_start else -np.inf)
+            self._last_start = max(self._last_start, start)
+            rising = np.flatnonzero(peaks.max(axis=0) >= to_beat)
+            tops[rising] = np.sort(np.hstack([tops[rising], peaks.T[rising]]))[:, -n:]
+            floor = np.maximum(tops[:, 0], to_beat)
+            group, query = _where(peaks >= floor)
+            members = grouped[:, group, query]
+            place, hit = _where(members >= floor[query])
+            self._found.append(
+                (query[hit], start + place * groups + group[hit], members[place, hit])
+            )
+            if len(self._found) > 8:
+                self._found = [self._still_in_the_running()]
+        if size * groups < len(scores):
+            self.offer(scores[size * groups :], start + size * groups)
+
+    def _still_in_the_running(self) -> tuple[np.ndarray, ...]:
+        query, rows, scores = map(np.concatenate, zip(*self._found, strict=True))
+        good = np.flatnonzero(scores >= self._tops[query, 0])
+        return query[good], rows[good], scores[good]
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and their scores, with a line for each query, and the best first."""
+        query, rows, scores = self._still_in_the_running()
+        order, (queries, n) = np.lexsort((rows, -scores, query)), self._tops.shape
+        best = order[np.searchsorted(query[order], np.arange(queries))[:, None] + np.arange(n)]
+        return rows[best], scores[best]
 
 
 def _where(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

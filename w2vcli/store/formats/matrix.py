@@ -1,7 +1,11 @@
 """A bare matrix with its words in a second file: NumPy's .npy, and the Embedding Projector's."""
 
+import contextlib
 import io
+import logging
+import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
@@ -11,10 +15,66 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
 from w2vcli.store.formats.numbers import Block, format_rows, parse_cells, parse_plain_rows
+from w2vcli.store.names import WORD_LIST_SUFFIXES, word_list_path
 from w2vcli.system.reading import plain_suffix, reading
 from w2vcli.system.text import read_line_blocks, read_lines
+from w2vcli.system.writing import writing
 
 _NO_ROW = re.compile(r"\s*$|# ")  # numpy.savetxt writes its header as a comment
+_MARK_NANOSECONDS = 10**8
+
+log = logging.getLogger(__name__)
+
+
+@contextlib.contextmanager
+def writing_pair(output: Path, suffix: str, words: list[str]) -> Iterator[IO[bytes]]:
+    """The file for a matrix. Its word list gets the `words` that there are when the block ends."""
+    word_list = word_list_path(output, suffix)
+    with contextlib.ExitStack() as later, writing(output) as file:
+        yield file
+        if words:
+            if (
+                word_list.exists()
+                and not _is_ours(word_list)
+                and list(read_lines(word_list)) != words
+            ):
+                raise W2VError(
+                    f"the words would replace {word_list}, which w2vcli may not have written: "
+                    "delete it, or choose another output"
+                )
+            word_file = later.enter_context(writing(word_list))
+            word_file.write("\n".join([*words, ""]).encode())
+            word_file.flush()
+    if words:
+        _mark_as_ours(word_list)
+    else:
+        drop_word_list(output)
+
+
+def drop_word_list(output: Path) -> None:
+    """The list of an earlier matrix of this name would name the wrong rows."""
+    if (suffix := plain_suffix(output)) in WORD_LIST_SUFFIXES:
+        if (word_list := word_list_path(output, suffix)).is_file() and _is_ours(word_list):
+            word_list.unlink()
+        elif word_list.is_file():
+            log.warning("%s stays, and will be read as the names of these rows", word_list)
+
+
+def _mark_as_ours(word_list: Path) -> None:
+    """A plain list has no room for a mark. So the last digits of its time become its checksum."""
+    now = word_list.stat().st_mtime_ns
+    marked = now - (now - _mark(word_list)) % _MARK_NANOSECONDS
+    with contextlib.suppress(OSError):  # it then counts as the user's
+        os.utime(word_list, ns=(marked, marked))
+
+
+def _is_ours(word_list: Path) -> bool:
+    return word_list.stat().st_mtime_ns % _MARK_NANOSECONDS == _mark(word_list)
+
+
+def _mark(word_list: Path) -> int:
+    """In whole microseconds, which most disks keep, and never 0, which the others give."""
+    return 1000 * (1 + zlib.crc32(word_list.read_bytes()) % (_MARK_NANOSECONDS // 1000 - 1))
 
 
 def write(file: IO[bytes], matrix: np.ndarray, file_format: str) -> None:

@@ -25,6 +25,10 @@ def format_rows(block: np.ndarray, separator: bytes) -> list[bytes]:
     return [text[last + 3 : end] for last, end in itertools.pairwise([-1, *ends[:-1]])]
 
 
+def coordinate_names(dim: int) -> str:
+    return " ".join(f"x{n + 1}" for n in range(dim))
+
+
 def parse_plain_rows(rows: list[bytes], dim: int) -> np.ndarray | None:
     """Rows of `dim` numbers with one space between them, or None if any is written otherwise."""
     text = b"\n".join(rows)
