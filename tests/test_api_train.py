@@ -100,3 +100,11 @@ def test_scores_and_a_bar_while_training(capsys):
     assert "training: " in capsys.readouterr().err
     epochs = json.loads(Path("m/model.json").read_text())["epochs"]
     assert [epoch["scores"][0]["covered"] for epoch in epochs] == [4] * 5
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(write("home/c.txt", "\n".join(LINES)).parent.absolute()))
+    w2vcli.train("~/c.txt", "~/m", **QUICK)
+    assert len(w2vcli.load("~/m")) == 100
+    assert Path("home/m").is_dir() and not Path("~").exists()

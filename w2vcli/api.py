@@ -46,7 +46,7 @@ _FOR_GENSIMS_KEYWORD = {
 
 def load(path: StrPath) -> Vectors:
     """Open a model folder (memory-mapped), or a word2vec, GloVe or fastText .vec file."""
-    return Vectors.of(open_model(Path(path)))
+    return Vectors.of(open_model(Path(os.path.expanduser(path))))
 
 
 def train(

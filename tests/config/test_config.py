@@ -109,3 +109,9 @@ def test_their_commented_values_are_the_automatic_ones(model):
     assert Settings(**shown, model=model) == Settings(
         **automatic_values({"model": model, "boundary": "line"}, corpus)
     )
+
+
+@pytest.mark.parametrize("flag", ["--field", "--group-by", "--order-by"])
+def test_a_column_flag_given_twice_is_refused(flag):
+    said = call("train", "t.csv", "-o", "m", flag, "a", flag, "b", code=2).stderr
+    assert f"{flag} takes one column" in said

@@ -49,7 +49,7 @@ def test_many_threads_learn_as_well_as_one(model, loss):
     corpus = write("c.txt", zipf_text(300_000))
     last = {}
     for threads in (1, 2, 16):
-        settings = {"model": model, "loss": loss, "sample": 1e-3, "dim": 32, "epochs": 4}
+        settings = {"model": model, "loss": loss, "sample": 1e-3, "dim": 32, "epochs": 4, "runs": 1}
         vectors = w2vcli.train(corpus, "m", threads=threads, **settings)
         assert group_purity(vectors, vectors.words[40:200], n=5) > 0.95
         last[threads] = history("m")[-1]
@@ -82,7 +82,7 @@ def test_the_default_softmax_survives_a_passage_that_repeats_a_few_words(model):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_every_token_of_a_long_line_is_trained_once_an_epoch(threads):
     corpus = write("c.txt", planted_text(50_000).replace("\n", " "))
-    w2vcli.train(corpus, "m", sample=0, epochs=2, threads=threads)
+    w2vcli.train(corpus, "m", sample=0, epochs=2, runs=1, threads=threads)
     assert [epoch["predictions"] for epoch in history("m")] == [50_000, 50_000]
 
 
@@ -142,7 +142,7 @@ def test_a_one_sided_context_predicts_the_right_way(model, loss, context):
 
 def test_the_published_vectors(planted):
     for kind in ("sum", "input", "output"):
-        w2vcli.train(planted, "m", vectors=kind, epochs=1)
+        w2vcli.train(planted, "m", vectors=kind, epochs=1, runs=1)
         inputs, outputs = np.load("m/input.npy"), np.load("m/output.npy")
         centred = inputs + outputs - (inputs + outputs).mean(axis=0)
         expected = {"sum": centred, "input": inputs, "output": outputs}[kind]
@@ -152,7 +152,7 @@ def test_the_published_vectors(planted):
 @MODELS
 def test_wide_windows_and_many_negatives_do_not_diverge(model):
     corpus = write("c.txt", zipf_text(20_000, words=60).replace("\n", " "))
-    w2vcli.train(corpus, "m", model=model, window=60, negative=40, epochs=3, dim=16)
+    w2vcli.train(corpus, "m", model=model, window=60, negative=40, epochs=3, dim=16, runs=1)
     assert history("m")[-1]["loss"] < history("m")[0]["loss"]
 
 
@@ -198,7 +198,7 @@ def test_a_run_that_learned_nothing_is_an_error(planted, loss, setting, advice):
 
 
 def test_a_low_rate_that_we_chose_is_not_blamed_on_the_user(planted, monkeypatch):
-    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(lr=1e-8))
+    monkeypatch.setattr(defaults, "VERY_SMALL_TEXT", defaults.Recipe(lr=1e-8))
     assert len(w2vcli.train(planted, epochs=2)) == 100
 
 
@@ -227,7 +227,7 @@ def test_overlapping_runs_give_blas_its_threads_back(planted):
 
 
 def test_a_rate_of_our_choosing_is_lowered_until_it_works(planted, monkeypatch, caplog):
-    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(lr=90))
+    monkeypatch.setattr(defaults, "VERY_SMALL_TEXT", defaults.Recipe(lr=90))
     vectors = w2vcli.train(planted, "m", epochs=8, dim=21, threads=2, checkpoint_every=0)
     assert "lr 90 diverged in epoch 1; starting again at 30" in caplog.text
     assert open_model(Path("m")).settings["lr"] < 10 and group_purity(vectors) > 0.95

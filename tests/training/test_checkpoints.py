@@ -54,7 +54,7 @@ def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monk
     alone = w2vcli.train(planted, dim=8)
     interrupt(planted, "m", 9, dim=8)
     other = defaults.Recipe(lr=0.1, window=2, sample=1e-2, epochs=2)
-    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), other)
+    monkeypatch.setattr(defaults, "VERY_SMALL_TEXT", other)
     assert np.array_equal(w2vcli.train(planted, "m", dim=8, resume=True).matrix, alone.matrix)
 
 
@@ -92,7 +92,7 @@ def test_another_text_is_not_read_as_the_checkpoints_was(planted):
 
 def test_resuming_with_another_thread_count(planted, caplog):
     caplog.set_level("INFO")
-    interrupt(planted, "m", 15, epochs=10, threads=2)
+    interrupt(planted, "m", 15, epochs=10, threads=2, runs=1)
     assert group_purity(w2vcli.train(planted, "m", epochs=10, threads=3, resume=True)) == 1
     assert "resuming after" in caplog.text
 

@@ -36,11 +36,19 @@ def test_the_size_of_contexts_is_that_of_the_real_windows(lengths, context):
 
 
 def test_a_smaller_corpus_is_read_more_often_thinned_less_and_held_back_more():
-    large, usual, small = (chosen(corpus(tokens)) for tokens in (1e9, 17e6, 5e5))
+    large, usual, small = (chosen(corpus(tokens), runs=1) for tokens in (1e9, 17e6, 5e5))
     assert 2 == large.epochs < usual.epochs < small.epochs <= 40
     assert large.sample < usual.sample < small.sample
     assert large.weight_decay < usual.weight_decay < small.weight_decay
-    assert (large.threads, small.threads) == (8, 1)
+
+
+def test_a_small_corpus_gets_several_runs_unless_the_recipe_is_the_textbooks():
+    large, small = chosen(), chosen(corpus(5e5))
+    assert (large.runs, large.threads, small.runs, small.threads) == (1, 8, 4, 4)
+    for flags in ({"config": "classic"}, {"config": "textbook-cbow"}, {"distributed": True}):
+        assert chosen(corpus(5e5), **flags).runs == 1
+    assert chosen(corpus(5e5), runs=1).threads == 1
+    assert chosen(resample=True).runs == 8
 
 
 def test_the_rate_follows_the_real_contexts_and_not_the_window():
@@ -86,6 +94,8 @@ def test_what_is_given_stays():
     [
         ({"loss": "softmax", "weight_decay": 0.1}, "pass --weight-decay 0"),
         ({"loss": "softmax", "rare_boost": 1, "positions": True}, "--no-positions --rare-boost 0"),
+        ({"runs": 2, "distributed": True}, "pass --runs 1"),
+        ({"runs": 1, "resample": True}, "pass --runs 8"),
         ({"loss": "softmax", "distributed": True}, "needs --loss negative"),
         ({"loss": "hierarchical", "vectors": "joint"}, "use --vectors input"),
     ],

@@ -1,14 +1,9 @@
-import json
-import zlib
-from pathlib import Path
-
 import numpy as np
 import pytest
-from helpers import group_purity, planted_text, run, write
+from helpers import call, group_purity, planted_text, run, write
 
 import w2vcli
-from w2vcli.errors import SettingsError
-from w2vcli.store.vocabulary import Vocabulary
+from w2vcli.errors import SettingsError, W2VError
 
 WORDS = [f"{group}{member}" for group in "abcdefgh" for member in range(10)]
 
@@ -38,19 +33,66 @@ def test_a_vanishing_rate_changes_nothing(halves, loss):
 
 
 def test_an_old_word_moves_by_the_new_texts_share_of_its_count(halves):
-    first = w2vcli.train(halves[0], "first", epochs=3, vectors="input")
-    moves = []
-    for factor in (1, 3):
-        counts = first.vocabulary.counts * factor
-        text = write("first/vocab.txt", Vocabulary.of(first.words, counts).text).read_bytes()
-        record = json.loads(Path("first/model.json").read_text())
-        write("first/model.json", json.dumps(record | {"vocabulary_crc32": zlib.crc32(text)}))
-        second = w2vcli.train(halves[1], init="first", epochs=3, vocab=write("v", "\n".join(WORDS)))
+    first = w2vcli.train(halves[0], "first", epochs=3, vectors="input", runs=1)
+    moves = {}
+    for lines in (20, 800):
+        text = halves[0].read_text().replace("d", "f").replace("a1", "d1").splitlines()[:lines]
+        second = w2vcli.train(sentences=text, init="first", epochs=3, lr=0.05)
         assert np.array_equal(second["a1"], first["a1"])
-        total = second.vocabulary.counts[second.row("d1")]
-        moves.append((second["d1"] - first["d1"]) * total / (total - counts[first.row("d1")]))
-    assert np.abs(moves[0]).max() > 0.01
-    np.testing.assert_allclose(*moves, atol=1e-5)
+        moves[lines] = np.linalg.norm(second["d1"] - first["d1"])
+    assert 0 < moves[20] < moves[800] / 10
+
+
+def test_a_few_lines_give_new_words_their_neighbours_and_harm_no_old_word(planted):
+    w2vcli.train(planted, "m", dim=24)
+    lines = [
+        line.replace("a1", "anew").replace("b1", "bnew")
+        for line in planted_text(2000, "ab").splitlines()
+    ]
+    second = w2vcli.train(sentences=lines, init="m")
+    assert {"anew", "bnew"} <= set(second.words) and group_purity(second) == 1
+
+
+def test_nightly_runs_on_an_overlapping_log_follow_a_swap():
+    log = planted_text(4000).splitlines()
+    settings = {"config": "items", "dim": 16}
+    for night in range(13):
+        window = "\n".join(log[5 * night :][:300])
+        if night >= 10:
+            window = window.replace("a1", "?").replace("b1", "a1").replace("?", "b1")
+        start = {"init": "m"} if night else {}
+        vectors = w2vcli.train(write("log.txt", window), "m", **settings, **start)
+    assert {word[0] for word, _ in vectors.similar("a1", n=5)} == {"b"}
+    assert {word[0] for word, _ in vectors.similar("b1", n=5)} == {"a"}
+
+
+def test_new_words_that_are_too_rare_are_counted_and_the_advice_keeps_them(model):
+    corpus = write("c.txt", planted_text(500) + "a1 x a2 y a3 x")
+    said = call("train", corpus, "-o", "m", "--init", model, "--epochs=1").stderr
+    assert "2 new words occur under 5 times and get no vector; --min-count 1" in said
+    assert "y" in w2vcli.train(corpus, init=model, epochs=1, min_count=1)
+
+
+@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
+@pytest.mark.parametrize("groups", ["bcde", "bdefgh"])
+def test_a_vocabulary_retires_the_words_that_it_lacks(halves, loss, groups):
+    w2vcli.train(halves[0], "m", loss=loss, dim=20, epochs=10)
+    words = [word for word in WORDS if word[0] in groups]
+    w2vcli.train(halves[1], "m", init="m", vocab=write("v.txt", "\n".join(words)), epochs=10)
+    second = w2vcli.load("m")
+    assert second.words == words and group_purity(second) == 1
+    assert call("predict", "m", "e0", "-n1").stdout[0] == "e"
+    with pytest.raises(W2VError, match="leave out --init"):
+        w2vcli.train(halves[0], init="m", vocab=write("v.txt", "a1\na2"))
+
+
+def test_another_tools_words_weigh_by_rank_night_after_night(planted):
+    first = w2vcli.train(planted, dim=20)
+    first.save("old.vec")
+    corpus, start = write("c.txt", "a0 b0 a0 b0 a0 b0\n"), "old.vec"
+    for _ in range(3):
+        second, start = w2vcli.train(corpus, "m", init=start), "m"
+    assert group_purity(second) == 1
 
 
 def test_another_tools_vectors(halves):

@@ -17,6 +17,11 @@ from w2vcli.progress import ShownProgress
 from w2vcli.system.portable import command_line
 
 _METAVARS = {"integer range": "N", "float range": "X", "path": "PATH"}
+# Of other flags the last wins. Someone who gives one of these twice expects both to count.
+_ONLY_ONCE = dict.fromkeys(["field", "group_by", "order_by"], "COLUMN") | {
+    "where": "CONDITION",
+    "include": "GLOB",
+}
 _GROUPS = _EVERYDAY, _READING, _MODEL, _RUN = ("Everyday", "Reading", "The model", "The run")
 
 log = logging.getLogger(__name__)
@@ -29,8 +34,19 @@ def _flag(name: str) -> Any:
     text = f"{option.help}  [default: {default}]" if default else option.help
     if option.type is click.BOOL:
         return click.option(f"--{flag}/--no-{flag}", default=None, help=text)
+    if name in _ONLY_ONCE:
+        metavar = _ONLY_ONCE[name]
+        return click.option(f"--{flag}", metavar=metavar, multiple=True, callback=_once, help=text)
     choices = "|".join(getattr(option.type, "choices", ()))
     return click.option(f"--{flag}", metavar=choices or _METAVARS.get(option.type.name), help=text)
+
+
+def _once(_: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(set(values)) > 1:
+        raise click.UsageError(
+            f"{flag.opts[0]} takes one {str(flag.metavar).lower()}: give it once"
+        )
+    return values[0] if values else None
 
 
 class _JobCommand(click.Command):
@@ -66,7 +82,7 @@ def _job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
         click.option(
             "--config",
             metavar="FILE",
-            help=f"A YAML file, or a preset: {', '.join(preset_names())}.",
+            help=f"A YAML file, a model.json to repeat, or a preset: {', '.join(preset_names())}.",
         ),
         *(_flag(name) for name in (names if reading_only else OPTIONS)),
         json_option,

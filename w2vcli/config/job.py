@@ -1,5 +1,6 @@
 """A job is what the user asked for: flags, and a YAML file or a preset."""
 
+import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class Job:
     config: Path | None
     flags: dict[str, Any]  # the settings from flags or keywords, converted
     given: dict[str, Any]  # those, and the others that `config` sets
+    recorded_files: list[Any]  # if it repeats a model's run, what that read
 
     @classmethod
     def create(
@@ -36,18 +38,24 @@ class Job:
         **flags: Any,
     ) -> Job:
         path = _find_config(config) if config else None
-        in_file = _read_config(path) if path else {}
+        in_file = (
+            (_read_record if path.name == "model.json" else _read_config)(path) if path else {}
+        )
         file_corpus, file_output = in_file.pop("corpus", ()), in_file.pop("output", None)
-        paths = _as_paths("corpus", corpus)
+        recorded_files, paths = in_file.pop("files", []), _as_paths("corpus", corpus)
+        if paths or sentences is not None:
+            recorded_files = []
         if paths and sentences is not None:
             raise SettingsError("pass either corpus or sentences, and not both")
         if sentences is None and not (paths := paths or tuple(file_corpus)):
             raise SettingsError("no corpus: name a text file, a folder, or - for standard input")
         refuse_unknown(flags, OPTIONS)
         flags = {k: OPTIONS[k].convert(k, v) for k, v in flags.items() if v is not None}
-        output = Path(output) if output else file_output
+        output = Path(os.path.expanduser(output)) if output else file_output
         eval_files = _as_paths("eval", eval_files)
-        return cls(paths, sentences, output, eval_files, path, flags, in_file | flags)
+        return cls(
+            paths, sentences, output, eval_files, path, flags, in_file | flags, recorded_files
+        )
 
     @property
     def preset(self) -> str:
@@ -60,7 +68,7 @@ def _as_paths(name: str, paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]
     if not all(isinstance(part, str | os.PathLike) for part in parts):
         advice = ": pass token lists as sentences=" if name == "corpus" else ""
         raise SettingsError(f"{name} must be a path or a list of paths{advice}")
-    return tuple(map(Path, parts))
+    return tuple(Path(os.path.expanduser(part)) for part in parts)
 
 
 def preset_names() -> list[str]:
@@ -68,10 +76,31 @@ def preset_names() -> list[str]:
 
 
 def _find_config(name: StrPath) -> Path:
-    for path in (Path(name), PRESETS / f"{name}.yaml"):
+    for path in (Path(os.path.expanduser(name)), PRESETS / f"{name}.yaml"):
         if os.path.exists(path) and not os.path.isdir(path):
             return path
     raise SettingsError(f"{name} is neither a file nor a preset ({', '.join(preset_names())})")
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    """A model's own run, from its model.json. training/record.py writes the part `repeat`."""
+    try:
+        record = json.loads(path.read_bytes())
+        repeat = dict(record.get("repeat", {}))
+        corpus = [part if part == "-" else path.parent / part for part in repeat.pop("corpus", ())]
+        stored = {name: option.if_absent for name, option in OPTIONS.items()} | record["settings"]
+        stored |= {name: value and path.parent / value for name, value in repeat.items()}
+        files = [
+            {k: each[k] for k in ("path", "size", "sha256")} for each in record.get("files", ())
+        ]
+        refuse_unknown(stored, OPTIONS)
+        del stored["resume"], stored["distributed"]
+        values = {k: OPTIONS[k].convert(k, v) for k, v in stored.items() if v is not None}
+    except SettingsError as error:
+        raise SettingsError(f"{path}: {error}") from None
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
+        raise SettingsError(f"{path} is not the record of a training run") from None
+    return values | {"corpus": list(map(Path, corpus)), "files": files}
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -98,6 +98,16 @@ class Settings(ReadingSettings):
     batch_size: int = setting(
         1, IntRange(1, 8192), "Most windows in a step of the exact softmax.", automatic=True
     )
+    runs: int = setting(
+        1,
+        IntRange(1, 100),
+        "Independent runs, each on one thread, whose consensus is the model.",
+        automatic=True,
+        if_absent=1,
+    )
+    resample: bool = setting(
+        False, BOOL, "Each run draws its own sample of the text, for error bars.", if_absent=False
+    )
     seed: int = setting(1, IntRange(0, 2**32 - 1), "Seed of all randomness.")
     init: Path | None = setting(
         None, PATH, "Start from this model or vector file.", binds_checkpoint=False

@@ -71,9 +71,10 @@ class _Rank:
         old_model = open_model(init) if (init := self._job.given.get("init")) else None
         self.corpus = read_share(sources, own, self._progress, old_model, self.world)
 
-    def set_up(self, settings: Settings, loss: Loss) -> None:
-        threads = self._job.given.get("threads", useful_threads(self.cores, self.corpus.counts))
-        self.replica = Replica(self.corpus, replace(settings, threads=threads), loss, self.world)
+    def set_up(self, counts: np.ndarray, settings: Settings, loss: Loss) -> None:
+        useful = useful_threads(self.cores, settings, self.corpus.counts)
+        own = replace(settings, threads=self._job.given.get("threads", useful))
+        self.replica = Replica(replace(self.corpus, counts=counts), own, loss, self.world)
 
     def begin(self) -> None:
         self.replica.begin()
@@ -112,7 +113,7 @@ class _Leader:
         return self._rank.corpus
 
     def engine(self, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
-        self._order(_Rank.set_up, settings, loss)
+        self._order(_Rank.set_up, corpus.counts, settings, loss)
         own = self._rank.replica.engine
         self.parameters, self.chunks = own.parameters, own.chunks
         self.untrained_loss = own.untrained_loss

@@ -1,3 +1,4 @@
+# STUB
 """From the trained matrices to the one that is published."""
 
 from collections.abc import Iterator

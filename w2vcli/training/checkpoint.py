@@ -15,7 +15,7 @@ from w2vcli.corpus.reader import Corpus
 from w2vcli.store.arrays import read_npy_into, write_npy
 from w2vcli.system.writing import synced, write_errors
 from w2vcli.training.loop import Cursor
-from w2vcli.training.warm_start import WarmStart
+from w2vcli.training.warm_start import OldModel
 from w2vcli.word2vec.parameters import Parameters
 
 FORMAT = 2
@@ -41,7 +41,7 @@ class SavedRun:
     cursor: Cursor
 
     @classmethod
-    def read(cls, path: Path, job: Job, warm_start: WarmStart | None) -> SavedRun:
+    def read(cls, path: Path, job: Job, old_model: OldModel | None) -> SavedRun:
         """Raises Unfit unless the job is to resume this run, as far as shows without its text."""
         if not job.given.get("resume"):
             raise Unfit("--resume was not given")
@@ -59,7 +59,7 @@ class SavedRun:
             for name, value in saved.insisted_on(job).items()
             if OPTIONS[name].binds_checkpoint and settings[name] != value
         ]
-        if checksums["start"] != (warm_start.checksum if warm_start else 0):
+        if checksums["start"] != (old_model.checksum if old_model else 0):
             differences.append("another --init model")
         if differences:
             raise Unfit(f"it has {', '.join(differences)}")

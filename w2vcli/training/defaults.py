@@ -1,5 +1,6 @@
 """The automatic settings, fitted to the model, loss and corpus. docs/training.md has the rules."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +9,21 @@ from w2vcli.config import Settings
 from w2vcli.config.settings import REFINEMENTS
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine.sampling import ContextSize
+from w2vcli.training.warm_start import WarmStart
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import LOSSES
 
-SMALL_CORPUS = 1_000_000  # tokens; below it, one thread is quick, and the seed repeats the run
+_QUICK_ON_ONE_THREAD = 1_000_000  # tokens
+_SMALL_CORPUS = 2**21  # tokens; below it two short runs beat a long one, and below half of it four
+_MOST_RUNS = 4
+_EPOCHS_OF_EACH = 0.55  # of a single run's, as their consensus does what more epochs would
+_RUNS_FOR_ERROR_BARS = 8
+_LEAST_WARM_RATE = 0.3  # of the usual; a higher one only shakes what the old text has settled
 _TUNED_TOKENS = 17e6
-_MOST_EPOCHS = 40  # more only learn the text by heart
 _TOY_TEXT = 10_000  # tokens; the refinements would learn so few by heart
-_WIDEST_JOINT = 1024  # dimensions; the time of --vectors joint grows with their cube
+_WIDEST_JOINT = (
+    1024  # dimensions of all runs together; the time of --vectors joint grows with their cube
+)
 _USUAL_STEP = 1.0  # under batches.LARGEST_STEP, so that few batches have to be split
 
 
@@ -26,6 +34,7 @@ class Recipe(NamedTuple):
     window: int = 5
     sample: float = 1e-4
     epochs: float = 5
+    most_epochs: int = 40  # more only learn the text by heart
     decay: float = 0  # for each epoch after the first, as it is repeating a text that overfits it
     vectors: str = "input"  # the final vectors of a textbook recipe
 
@@ -42,6 +51,8 @@ ITEMS = {
     ("skipgram", "negative"): Recipe(lr=0.03, sample=0, epochs=2, decay=0.005),
     ("skipgram", "hierarchical"): Recipe(lr=0.025, sample=0, epochs=2, decay=0.01),
 }
+# For each of four runs of the default model. So little text cannot fill a wide window.
+VERY_SMALL_TEXT = Recipe(lr=0.35, window=5, sample=7e-5, epochs=1.85, most_epochs=20, decay=0.002)
 TEXTBOOK = {
     ("cbow", "negative"): Recipe(lr=0.25, window=10, sample=3e-5, epochs=13, vectors="sum"),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=12, sample=3e-4, epochs=10),
@@ -52,21 +63,30 @@ TEXTBOOK = {
 }
 
 
-def automatic_values(chosen: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+def automatic_values(
+    chosen: dict[str, Any], corpus: Corpus, warm_start: WarmStart | None = None
+) -> dict[str, Any]:
     """The `chosen` values, and one that fits them for each automatic setting that they lack."""
-    asked, tokens = Settings(**chosen), int(corpus.counts.sum())
-    key, smallness = (asked.model, asked.loss), _TUNED_TOKENS / tokens
-    if _suits_the_textbook(chosen, tokens):
-        recipe = TEXTBOOK[key]
+    new_tokens = int(corpus.counts.sum())
+    if warm_start:  # as for one run on both texts
+        corpus = replace(corpus, counts=warm_start.counts)
+    tokens = int(corpus.counts.sum())
+    is_textbook, smallness = _suits_the_textbook(chosen, tokens), _TUNED_TOKENS / tokens
+    runs = 1 if is_textbook else _runs(Settings(**chosen), new_tokens, warm_start)
+    chosen = {"runs": _RUNS_FOR_ERROR_BARS if chosen.get("resample") else runs} | chosen
+    asked = Settings(**chosen)
+    if is_textbook:
+        recipe = TEXTBOOK[asked.model, asked.loss]
         values, sample = _textbook(recipe, smallness) | chosen, recipe.sample
     else:
-        recipe = (ITEMS if asked.items else TEXT)[key]
+        recipe = _refined_recipe(asked, tokens)
         values = _refined(chosen, recipe, smallness)
         # A small corpus cannot spare its frequent words.
         sample = recipe.sample * np.clip(smallness, 0.3, 10) * _shortness(values["window"], corpus)
     values.setdefault("sample", 0.0 if asked.items else _sample(sample, corpus.counts))
     contexts = ContextSize.of(corpus, Settings(**values))
-    values.setdefault("lr", _rounded(recipe.lr * _rate_factor(asked.model, contexts)))
+    warmth = max(_LEAST_WARM_RATE, warm_start.new_share**0.5) if warm_start else 1
+    values.setdefault("lr", _rounded(recipe.lr * warmth * _rate_factor(asked.model, contexts)))
     if LOSSES[asked.loss].scores_every_word:
         batches = _safe_batches(
             Settings(**values), chosen.get("batch_size"), corpus.counts, contexts
@@ -84,6 +104,28 @@ def _suits_the_textbook(chosen: dict[str, Any], tokens: int) -> bool:
     return turned_off or is_toy or LOSSES[asked.loss].scores_every_word
 
 
+def _runs(asked: Settings, tokens: int, warm_start: WarmStart | None) -> int:
+    """It never depends on the machine. Items scored no better with several."""
+    if tokens >= _SMALL_CORPUS or asked.distributed:
+        return 1
+    if warm_start:
+        return warm_start.runs
+    if asked.items or asked.dim * _MOST_RUNS > _WIDEST_JOINT:
+        return 1
+    return _MOST_RUNS if tokens < _SMALL_CORPUS / 2 else 2
+
+
+def _refined_recipe(asked: Settings, tokens: int) -> Recipe:
+    key = asked.model, asked.loss
+    if asked.items:
+        return ITEMS[key]
+    if asked.runs == 1 or tokens >= _SMALL_CORPUS:
+        return TEXT[key]
+    if key == ("cbow", "negative") and asked.runs >= _MOST_RUNS and tokens < _SMALL_CORPUS / 2:
+        return VERY_SMALL_TEXT
+    return TEXT[key]._replace(epochs=TEXT[key].epochs * _EPOCHS_OF_EACH, most_epochs=20)
+
+
 def _textbook(recipe: Recipe, smallness: float) -> dict[str, Any]:
     epochs = int(np.clip(round(recipe.epochs * smallness**0.35), 3, 500))
     return {"window": recipe.window, "epochs": epochs, "vectors": recipe.vectors}
@@ -93,10 +135,12 @@ def _refined(chosen: dict[str, Any], recipe: Recipe, smallness: float) -> dict[s
     asked = Settings(**chosen)
     is_text = not asked.items  # items have no order, and their counts say little of their worth
     # For items, a sum's cross term is welcome: it finds those that go together.
-    both_vectors = "joint" if is_text and asked.dim <= _WIDEST_JOINT else "sum"
+    both_vectors = (
+        "joint" if is_text and asked.dim * min(asked.runs, _MOST_RUNS) <= _WIDEST_JOINT else "sum"
+    )
     values = {
         "window": recipe.window,
-        "epochs": round(np.clip(recipe.epochs * smallness**0.55, 2, _MOST_EPOCHS)),
+        "epochs": round(np.clip(recipe.epochs * smallness**0.55, 2, recipe.most_epochs)),
         "positions": is_text,
         "rare_boost": 0.5 * is_text,
         "ns_exponent": 0.6 if is_text else 0.75,
@@ -104,7 +148,7 @@ def _refined(chosen: dict[str, Any], recipe: Recipe, smallness: float) -> dict[s
     } | chosen
     # Position weights do the job of a random radius, and better.
     values.setdefault("fixed_window", values["positions"])
-    repeats = min(values["epochs"], _MOST_EPOCHS) - 1
+    repeats = min(values["epochs"], recipe.most_epochs) - 1
     values.setdefault("weight_decay", _rounded(recipe.decay * repeats))
     return values
 
@@ -145,8 +189,11 @@ def _safe_batches(
     return {"batch_size": batch_size, "lr": _rounded(min(settings.lr, safe / batch_size))}
 
 
-def useful_threads(cores: int, counts: np.ndarray) -> int:
-    return 1 if counts.sum() < SMALL_CORPUS else cores
+def useful_threads(cores: int, settings: Settings, counts: np.ndarray) -> int:
+    if settings.runs > 1:
+        return min(cores, settings.runs)
+    is_quick = counts.sum() < _QUICK_ON_ONE_THREAD and not LOSSES[settings.loss].scores_every_word
+    return 1 if is_quick else cores
 
 
 def _rounded(number: float) -> float:

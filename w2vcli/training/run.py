@@ -21,17 +21,20 @@ from w2vcli.sources import Sentences, Source, find_sources
 from w2vcli.store.arrays import joined, row_blocks
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model, write_model
-from w2vcli.store.publishing import published
-from w2vcli.system.machine import held_signals, usable_cores
+from w2vcli.system.machine import held_signals, require_memory, usable_cores
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
+from w2vcli.training.ensemble import Ensemble
 from w2vcli.training.loop import Cursor, Diverged, Loop, Schedule
+from w2vcli.training.record import provenance
 from w2vcli.training.settings import Stored, reading_settings, training_settings
 from w2vcli.vectors.blending import blended
 from w2vcli.vectors.evaluation import Evaluator, check_coverage
+from w2vcli.vectors.final import final_vectors, split_runs
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
 from w2vcli.word2vec import parameters, refinements
 from w2vcli.word2vec.loss import Loss
+from w2vcli.word2vec.parameters import Parameters
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import make_loss
 
@@ -51,17 +54,18 @@ def train(job: Job, progress: Progress, backend: Backend) -> Model:
         stored = Stored.open(job, destination.checkpoint if destination else None)
         reading = reading_settings(job, stored, backend.cores())
         scratch_folder = destination.work if destination else None
-        old_model = stored.warm_start.model if stored.warm_start else None
+        old_model = stored.old_model.model if stored.old_model else None
         corpus = backend.read_corpus(sources, reading, scratch_folder, progress, old_model)
         stored = stored.fitting(job, corpus)
         settings = training_settings(job, stored, reading, corpus)
         log.info("%s", _describe(settings))
+        record = provenance(job, sources, settings, destination.folder) if destination else {}
 
         run = Run(job, corpus, settings, stored, destination, backend)
         run.restore_or_start()
         with held_signals() as signals:
             run.train(progress, questions, signals)
-            model = run.save()
+            model = run.save(record)
     if signals:  # it came too late to be worth stopping for, but the caller must not carry on
         done = f"{job.output} was saved" if job.output else "training had ended"
         raise Interrupted(f"stopped, but only after {done}", signals[0])
@@ -96,16 +100,23 @@ class Run:
     ) -> None:
         self.job, self.corpus, self.settings = job, corpus, settings
         self.stored, self.warm_start, self.destination = stored, stored.warm_start, destination
-        tables = self.warm_start.tables(corpus, settings.loss) if self.warm_start else {}
+        tables = {}
+        if self.warm_start:
+            _tell_of_dropped_words(corpus, settings)
+            corpus = self.warm_start.with_background(corpus, settings.seed)
+            tables = self.warm_start.tables
         self.loss = make_loss(
             settings.loss, corpus.counts, settings.negative, settings.ns_exponent, **tables
         )
-        self.engine = backend.engine(corpus, settings, self.loss)
+        self.engine = _engine_of_all_runs(backend, corpus, settings, self.loss)
         self.parameters = self.engine.parameters
+        self.runs = split_runs(self.parameters)
         self.trained = self.parameters | self.loss.tables()  # all that a model folder keeps
         self.lr = settings.lr  # lower than the setting only after a divergence
         if destination:
-            destination.expect(self.trained)
+            shape = settings.runs, len(corpus.counts), settings.dim
+            more = {"resampled": np.broadcast_to(np.float32(0), shape)} if settings.resample else {}
+            destination.expect(self.trained | more)
 
     def restore_or_start(self) -> None:
         """Fill in the parameters: from the checkpoint if it fits, or else afresh."""
@@ -130,9 +141,11 @@ class Run:
     def _start(self) -> None:
         self.cursor = Cursor(self.engine.chunks)
         start = refinements.start if self.settings.is_refined else parameters.start
-        start(self.parameters, np.random.default_rng(self.settings.seed))
+        random = np.random.default_rng(self.settings.seed)
+        for run in self.runs:
+            start(run, random)
         if self.warm_start:
-            self.warm_start.fill(self.parameters, self.corpus, self.settings.loss)
+            self.warm_start.fill(self.runs)
 
     def train(
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
@@ -147,7 +160,7 @@ class Run:
                 self._start_at_a_lower_rate(may_retry=retries_left > 0)
         self._check_learned()
         if self.warm_start and not self.cursor.finished:
-            self.warm_start.remember(self.parameters, self.corpus, self.settings.loss)
+            self.warm_start.remember(self.runs)
         self.cursor.finished = True
         del self.engine  # so that the final vectors can have its working space
 
@@ -157,7 +170,8 @@ class Run:
         settings, cursor = self.settings, self.cursor
         schedule = Schedule(cursor.chunks, settings.epochs, self.lr, settings.seed)
         scores = (lambda: self._scores(questions)) if questions else None
-        loop = Loop(self.engine, schedule, cursor, self.corpus.statistics.tokens, progress, scores)
+        tokens = self.corpus.statistics.tokens * settings.runs
+        loop = Loop(self.engine, schedule, cursor, tokens, progress, scores)
         due_at = time.monotonic() + settings.checkpoint_every
         for _ in loop.rounds():
             if signals:
@@ -187,7 +201,7 @@ class Run:
         return time.monotonic() + wait
 
     def _save_checkpoint(self, destination: Destination) -> None:
-        start = self.warm_start.checksum if self.warm_start else 0
+        start = self.stored.old_model.checksum if self.stored.old_model else 0
         saved = SavedRun(
             destination.checkpoint,
             self._settings_in_force(),
@@ -242,11 +256,12 @@ class Run:
         evaluator = Evaluator(self._in_memory())
         return {"scores": [evaluator.score(each) | {"sections": {}} for each in questions]}
 
-    def save(self) -> Model:
+    def save(self, record: dict[str, Any]) -> Model:
+        """`record` is more for model.json."""
         if not (destination := self.destination):
             return self._in_memory()
         try:
-            destination.publish(self._write)
+            destination.publish(lambda folder: self._write(folder, record))
         except W2VError as error:
             with contextlib.suppress(W2VError):  # a checkpoint is smaller, and may still fit
                 self._save_checkpoint(destination)
@@ -255,27 +270,58 @@ class Run:
         destination.checkpoint.unlink(missing_ok=True)
         return open_model(destination.folder)
 
-    def _write(self, folder: Path) -> None:
-        corpus, vectors = self.corpus, (self.trained["input"], self._final_vectors())
-        record = {
-            "settings": self._settings_in_force(),
-            "corpus": dataclasses.asdict(corpus.statistics),
-            "epochs": self.cursor.history,
-        }
-        write_model(folder, corpus.vocabulary, corpus.tokenization, vectors, record, self.trained)
+    def _write(self, folder: Path, more: dict[str, Any]) -> None:
+        corpus, vectors = self.corpus, (self.trained["input"], self._final_vectors(self.runs))
+        record, resampled = self._record() | more, self._resampled()
+        write_model(
+            folder, corpus.vocabulary, corpus.tokenization, vectors, record, self.trained, resampled
+        )
 
     def _in_memory(self) -> Model:
-        vocabulary, how = self.corpus.vocabulary, self.corpus.tokenization
-        matrix = joined(self._final_vectors(), self.trained["input"])
-        return Model(Path(), vocabulary, matrix, how.tokenizer, encoded_tokenization=how.encode())
+        how = self.corpus.tokenization
+        return Model(
+            Path(),
+            self.corpus.vocabulary,
+            joined(self._final_vectors(self.runs), self.trained["input"]),
+            how.tokenizer,
+            self._record(),
+            self.trained,
+            how.encode(),
+            resampled=self._resampled(),
+        )
 
-    def _final_vectors(self) -> Iterator[np.ndarray]:
+    def _record(self) -> dict[str, Any]:
+        statistics = self.corpus.statistics
+        return {
+            "settings": self._settings_in_force(),
+            "corpus": dataclasses.asdict(statistics),
+            "memory": self.warm_start.memory if self.warm_start else statistics.covered,
+            "epochs": self.cursor.history,
+        }
+
+    def _resampled(self) -> np.ndarray | None:
+        """Each run's own final vectors, from which error bars come."""
+        if not (self.settings.resample and self.cursor.finished):
+            return None
+        return np.stack([joined(self._final_vectors([run]), run["input"]) for run in self.runs])
+
+    def _final_vectors(self, runs: list[Parameters]) -> Iterator[np.ndarray]:
         vocabulary = self.corpus.vocabulary
-        blocks = published(self.trained, self.settings.vectors, vocabulary.counts)
+        blocks = final_vectors(runs, self.settings.vectors, vocabulary.counts)
         if self.settings.subwords:
             matrix = joined(blocks, self.trained["input"])
             blocks = row_blocks(blended(matrix, vocabulary.words, vocabulary.counts))
         return blocks
+
+
+def _engine_of_all_runs(backend: Backend, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
+    if settings.runs == 1:
+        return backend.engine(corpus, settings, loss)
+    needed = settings.runs * 2 * 4 * len(corpus.counts) * settings.dim
+    fix = "lower --runs or --dim, or shrink the vocabulary with --min-count or --max-vocab"
+    require_memory(needed, f"a model of {settings.runs} runs", fix)
+    alone = dataclasses.replace(settings, threads=1)
+    return Ensemble([backend.engine(corpus, alone, loss) for _ in range(settings.runs)], settings)
 
 
 def _files_of(job: Job) -> tuple[list[Source], Destination | None]:
@@ -291,7 +337,18 @@ def _files_of(job: Job) -> tuple[list[Source], Destination | None]:
     return sources, Destination(job.output, inputs, init) if job.output else None
 
 
+def _tell_of_dropped_words(corpus: Corpus, settings: Settings) -> None:
+    """An old word stays however rare it is now, so only new ones can have been dropped."""
+    dropped = corpus.statistics.distinct - np.count_nonzero(corpus.counts)
+    if dropped and not (settings.vocab or settings.max_vocab):
+        log.info(
+            "%s new words occur under %s times and get no vector; --min-count 1 would keep them",
+            *(f"{dropped:,}", settings.min_count),
+        )
+
+
 def _describe(settings: Settings) -> str:
     particular = {"negative": ["negative"], "softmax": ["batch_size"]}.get(settings.loss, [])
-    names = ["model", "loss", "dim", "window", *particular, "sample", "epochs", "lr", "threads"]
+    names = ["model", "loss", "dim", "window", *particular, "sample", "epochs", "lr"]
+    names += ["runs", "threads"] if settings.runs > 1 else ["threads"]
     return ", ".join(f"{name} {getattr(settings, name)}" for name in names)

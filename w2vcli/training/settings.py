@@ -15,12 +15,12 @@ from w2vcli.config.settings import REFINEMENTS
 from w2vcli.corpus.reader import Corpus
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.folder import open_model
-from w2vcli.store.publishing import check_kind
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.machine import usable_cores
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
 from w2vcli.training.defaults import automatic_values, useful_threads
-from w2vcli.training.warm_start import WarmStart
+from w2vcli.training.warm_start import OldModel, WarmStart
+from w2vcli.vectors.final import check_kind
 from w2vcli.word2vec.train import LOSSES
 
 _TURNING_OFF = {
@@ -34,30 +34,34 @@ _TURNING_OFF = {
 class Stored:
     """What a run builds on, from earlier ones."""
 
-    warm_start: WarmStart | None = None
+    old_model: OldModel | None = None
     resumed: SavedRun | None = None
     unfit: str = ""  # if there is a checkpoint that is not resumed, why not
+    warm_start: WarmStart | None = None  # the old model, once there is a corpus to fit it to
 
     @classmethod
     def open(cls, job: Job, checkpoint: Path | None) -> Stored:
         init = job.given.get("init")
-        warm_start = WarmStart(open_model(init)) if init else None
+        old_model = OldModel(open_model(init)) if init else None
         if not (checkpoint and checkpoint.exists()):
-            return cls(warm_start)
+            return cls(old_model)
         try:
-            return cls(warm_start, SavedRun.read(checkpoint, job, warm_start))
+            return cls(old_model, SavedRun.read(checkpoint, job, old_model))
         except Unfit as reason:
-            return cls(warm_start, unfit=str(reason))
+            return cls(old_model, unfit=str(reason))
 
     def fitting(self, job: Job, corpus: Corpus) -> Stored:
-        """Without the checkpoint, if that turns out to be of another text."""
-        if not self.resumed or self.resumed.is_of(corpus):
-            return self
-        afresh = replace(self, resumed=None, unfit="it has another corpus or vocabulary")
-        if reading_settings(job, afresh) != reading_settings(job, self):
-            set_aside(self.resumed.path, afresh.unfit)
-            raise W2VError("the text was read with that checkpoint's settings: run this again")
-        return afresh
+        """With a warm start, and without the checkpoint if that turns out to be of another text."""
+        fitted = self
+        if self.resumed and not self.resumed.is_of(corpus):
+            fitted = replace(self, resumed=None, unfit="it has another corpus or vocabulary")
+            if reading_settings(job, fitted) != reading_settings(job, self):
+                set_aside(self.resumed.path, fitted.unfit)
+                raise W2VError("the text was read with that checkpoint's settings: run this again")
+        if not self.old_model:
+            return fitted
+        loss = _chosen(job, fitted).get("loss", Settings.loss)
+        return replace(fitted, warm_start=WarmStart(self.old_model, corpus, loss))
 
 
 def reading_settings(job: Job, stored: Stored = Stored(), cores: int = 0) -> ReadingSettings:
@@ -79,9 +83,10 @@ def training_settings(
     """The second step. With the result as flags, another run would be the same."""
     as_read = {"tokenizer": corpus.tokenization.tokenizer, "boundary": corpus.boundary}
     chosen = _chosen(job, stored)
-    values: dict[str, Any] = vars(reading) | automatic_values(chosen, corpus) | as_read
-    if "threads" not in chosen and not LOSSES[Settings(**chosen).loss].scores_every_word:
-        values["threads"] = useful_threads(reading.threads, corpus.counts)
+    automatic = automatic_values(chosen, corpus, stored.warm_start)
+    values: dict[str, Any] = vars(reading) | automatic | as_read
+    if "threads" not in chosen:
+        values["threads"] = useful_threads(reading.threads, Settings(**automatic), corpus.counts)
     return Settings(**values)
 
 
@@ -89,25 +94,25 @@ def _chosen(job: Job, stored: Stored) -> dict[str, Any]:
     """The values that the user chose, now or for an earlier run that this one builds on."""
     given = job.given
     chosen: dict[str, Any] = {}
-    if stored.warm_start:
-        chosen |= _inherited(given, stored.warm_start)
     if stored.resumed:
         given = stored.resumed.insisted_on(job)
-        chosen |= job.given | stored.resumed.values
+        chosen = job.given | stored.resumed.values
+    if stored.old_model:
+        chosen = _inherited(chosen | given, stored.old_model) | chosen
     if given.get("format") == "lists" or given.get("group_by"):
         chosen["items"] = True
-    return chosen | given | _stored_tokenization(given, stored.warm_start)
+    return chosen | given | _stored_tokenization(given, stored.old_model)
 
 
 def _implied(chosen: dict[str, Any]) -> dict[str, Any]:
     if chosen.get("tokenizer") == "words":  # then it is meant for token lists too
-        return {"rules": ", ".join(rule for rule in RULES if rule != "lists")}
+        return {"rules": ", ".join(rule for rule in sorted(RULES) if rule != "lists")}
     return {"tokenizer": "whitespace"} if chosen.get("items") else {}
 
 
-def _inherited(given: dict[str, Any], start: WarmStart) -> dict[str, Any]:
+def _inherited(given: dict[str, Any], start: OldModel) -> dict[str, Any]:
     """The --init model's settings that define a model. Epochs, rate and so on are chosen anew."""
-    fixed = {"dim": start.inputs.shape[1], "tokenizer": start.model.tokenizer}
+    fixed = {"dim": start.model.matrix.shape[1], "tokenizer": start.model.tokenizer}
     for name, value in fixed.items():
         if value and given.get(name, value) != value:
             raise SettingsError(
@@ -123,7 +128,7 @@ def _inherited(given: dict[str, Any], start: WarmStart) -> dict[str, Any]:
     return {name: value for name, value in (values | fixed).items() if value is not None}
 
 
-def _stored_tokenization(given: dict[str, Any], start: WarmStart | None) -> dict[str, Any]:
+def _stored_tokenization(given: dict[str, Any], start: OldModel | None) -> dict[str, Any]:
     """A model or a vocabulary keeps the tokenizer that it was made with."""
     stored = {start.model.path: start.model.tokenization()} if start else {}
     if vocab := given.get("vocab"):
@@ -146,9 +151,15 @@ def _refuse_conflicts(chosen: dict[str, Any]) -> None:
     if asked.subwords and asked.items:
         raise SettingsError("the spelling of an item's id says nothing of it: pass --no-subwords")
     if "vectors" in chosen:
-        check_kind(asked.vectors, LOSSES[asked.loss])
+        check_kind(asked.vectors, asked.loss)
     if asked.distributed and LOSSES[asked.loss].scores_every_word:
         raise SettingsError("--distributed needs --loss negative or --loss hierarchical")
+    if asked.distributed and (asked.runs > 1 or asked.resample):
+        raise SettingsError(
+            "all ranks work on one run: pass --runs 1 --no-resample, or use one machine"
+        )
+    if asked.resample and chosen.get("runs") == 1:
+        raise SettingsError("--resample needs several runs to compare: pass --runs 8")
     if asked.is_refined and LOSSES[asked.loss].scores_every_word:
         # "Leave it out" would be no help where a preset or a file turned it on.
         flags = " ".join(_TURNING_OFF[name] for name in REFINEMENTS if getattr(asked, name))
