@@ -107,9 +107,8 @@ def test_the_sheets_of_a_workbook_are_files():
         orders.to_excel(workbook, sheet_name="Orders", startrow=2, startcol=1)
         pd.DataFrame({"note": ["by me"]}).to_excel(workbook, sheet_name="Notes")
     settings = {"field": "item", "group_by": "order", "order_by": "time"}
-    with pytest.raises(W2VError, match=r"w\.xlsx/Notes\.csv has no column 'item'.*--include"):
-        read("w.xlsx", **settings)
-    assert read_text("w.xlsx", include="Orders.csv", **settings) == '007 12 5"_pot,_red'
+    assert read_text("w.xlsx", **settings) == '007 12 5"_pot,_red'
+    assert read_text("w.xlsx", include="Notes.csv", field=2, header=True) == "by me"
 
 
 def test_stopwords_are_dropped_before_windows_are_made():

@@ -30,8 +30,14 @@ def test_events_in_any_format_become_the_same_sessions():
 
 def test_with_no_order_the_rows_keep_theirs():
     users = np.random.default_rng(0).integers(5, size=10_000).tolist()
-    write("e.csv", "user,item\n" + "".join(f"u{user},{n}\n" for n, user in enumerate(users)))
-    expected = [[str(n) for n, other in enumerate(users) if other == user] for user in range(5)]
+    write(
+        "e.csv",
+        "user,item\n" + "".join(f"u{user},{n * 7919 % 10_007}\n" for n, user in enumerate(users)),
+    )
+    expected = [
+        [str(n * 7919 % 10_007) for n, other in enumerate(users) if other == user]
+        for user in range(5)
+    ]
     assert read_lines("e.csv", field="item", group_by="user", threads=2) == expected
 
 

@@ -240,7 +240,8 @@ def _zip_members(
     copy = scratch_file(reading.scratch_folder, chunks_of(stream))
     with contextlib.nullcontext(path) if path else copy as file, open_zip(name, file) as members:
         if "xl/workbook.xml" in dict(members):
-            yield from ((f"{sheet}.csv", stream_of(rows)) for sheet, rows in sheets(name, file))
+            for sheet, text in sheets(name, file, reading.settings.fields):
+                yield f"{sheet}.csv", stream_of(text)
             return
         for member, what in _ZIPPED_DOCUMENTS.items():
             if member in dict(members):

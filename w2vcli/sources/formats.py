@@ -99,7 +99,8 @@ def _with_spaces(piece: Piece, reading: Reading) -> Piece:
     if piece.whole or settings.token_pattern or settings.items:
         return piece
     if not reading.must_segment:
-        sample = segmenting.sample_of(piece.data)
+        if not (sample := segmenting.sample_of(piece.data)):
+            return piece
         if "scripts" in settings.rule_set and segmenting.is_unspaced_tibetan(sample):
             raise W2VError("the Tibetan text has no spaces between its words: segment it first")
         if not segmenting.lacks_spaces(sample, is_expected=reading.segmented):

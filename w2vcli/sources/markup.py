@@ -4,7 +4,6 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from xml.parsers import expat
 
 from w2vcli.errors import W2VError
 from w2vcli.sources.files import Document
@@ -106,6 +105,8 @@ def _local(name: str) -> str:
 
 def _parse_xml(document: Document, text: _Text) -> Iterator[None]:
     """Expat stops entities that expand without bound."""
+    from xml.parsers import expat
+
     settings = document.settings  # unless they say otherwise, the file declares its encoding
     is_declared = (settings.encoding, settings.encoding_errors) == ("utf-8", "strict")
     parser = expat.ParserCreate(None if is_declared else "utf-8")

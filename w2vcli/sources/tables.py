@@ -1,12 +1,12 @@
 """A corpus in a table, delimited or Parquet: one of its columns, or a list of items in each row."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
@@ -92,6 +92,7 @@ def _transposed(rows: Sequence[tuple[Value, ...]]) -> Columns:
 def _find_layout(file: DelimitedFile, settings: ReadingSettings) -> Layout | None:
     """None if the file holds no cells at all."""
 
+    @functools.cache
     def parted_by(separator: str) -> Layout:
         return Layout(split_rows(file.sample, separator), separator)
 
@@ -106,7 +107,7 @@ def _find_layout(file: DelimitedFile, settings: ReadingSettings) -> Layout | Non
         return not named.records or named.share_of_width(len(named.names)) >= 0.5, len(named.names)
 
     wanted = {comparable(field) for field in settings.fields if not _is_place(field)}
-    layouts = [parted_by(separator) for separator in candidate_separators(file.sample)]
+    layouts = list(map(parted_by, [*candidate_separators(file.sample), NO_SEPARATOR]))
     if not all(layout.rows for layout in layouts):
         return None
     plain = parted_by(find_separator(file.sample, least_share=0.1) or NO_SEPARATOR)
@@ -247,6 +248,8 @@ def _parquet_columns(database: Database, struct: _Column | None = None) -> Itera
 
 def _partitions(name: str, database: Database, columns: list[_Column]) -> Iterator[_Column]:
     """Spark and pandas leave a column out of the files, and name folders by it: `year=2024/`."""
+    from urllib.parse import unquote
+
     found = dict(re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", name))
     for number, (key, value) in enumerate(found.items()):
         if all(key != column.name for column in columns):

@@ -17,7 +17,7 @@ SAMPLED_LINES = 300
 MAX_ROW_BYTES = 2**26
 NO_SEPARATOR = "\x1f"  # of a table with one column
 _SEPARATORS = ("\t", ";", ",", "|", "::")  # a tie goes to the earlier
-_MAX_TITLE_ROWS = 50
+MAX_TITLE_ROWS = 50
 _NO_RECORD = re.compile("# |```|sep=")
 _DATE = re.compile(r"\d+[-./:]\d[-\d.,/:+ TZAPM]*")
 _SPOILT_NUMBER = re.compile(
@@ -86,9 +86,9 @@ def _separations(separator: str, text: str) -> int:
     return text.count(separator) - text.count(separator + " ")
 
 
-def candidate_separators(lines: Sequence[str]) -> tuple[str, ...]:
-    declared = declared_separator(lines)
-    return (declared,) if declared else _SEPARATORS
+def candidate_separators(lines: Sequence[str]) -> list[str]:
+    declared, text = declared_separator(lines), "\n".join(lines)
+    return [declared] if declared else [separator for separator in _SEPARATORS if separator in text]
 
 
 def declared_separator(lines: Sequence[str]) -> str | None:
@@ -101,7 +101,7 @@ def find_separator(lines: Sequence[str], least_share: float, least_cells: int = 
     """The one that parts the most rows, and most evenly. It must part the share that is given."""
     lines = lines[:SAMPLED_LINES]
     text, merits = "\n".join(lines), {}
-    for separator in filter(text.__contains__, candidate_separators(lines)):
+    for separator in candidate_separators(lines):
         rows = split_rows(lines, separator)
         widths = Counter(len(row.cells) for row in rows if len(row.cells) >= least_cells)
         if widths and widths.total() >= least_share * len(rows):
@@ -194,7 +194,7 @@ class Layout:
 
     def headers(self, has_names: Callable[[Row], bool]) -> Iterator[Layout]:
         """Under each row that has the names, unless it is a record that happens to hold them."""
-        for at, row in enumerate(self.rows[:_MAX_TITLE_ROWS]):
+        for at, row in enumerate(self.rows[:MAX_TITLE_ROWS]):
             if not has_names(row):
                 continue
             layout = self.under(row)
@@ -207,7 +207,7 @@ class Layout:
     def with_evident_header(self) -> Layout:
         """Under the row, if there is one, that has names where the records have numbers."""
         found = self
-        for row in self.rows[: min(_MAX_TITLE_ROWS, len(self.rows) - 1)]:
+        for row in self.rows[: min(MAX_TITLE_ROWS, len(self.rows) - 1)]:
             if self._numbers_columns(row):
                 return self.under(row)
             cells = list(map(row.cell, self.numeric))

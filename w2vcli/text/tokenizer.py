@@ -184,7 +184,7 @@ WORD_PIECE = r".+@@|(\u2581|##)\w+"  # as BPE, SentencePiece and WordPiece mark 
 
 def damaged_ids(raw_tokens: list[str], tokenization: Tokenization) -> list[str]:
     """The raw tokens that look like ids (aB3x, SKU:12/a) or pieces, and would be altered."""
-    ids = [raw for raw in raw_tokens if re.search(_ID, raw) or re.fullmatch(WORD_PIECE, raw)]
+    ids = list(filter(re.compile(f"{_ID}|^(?:{WORD_PIECE})$").search, raw_tokens))
     lines = tokenize_lines("\n".join(ids), tokenization).split("\n") if ids else []
     return [
         raw_token
