@@ -105,7 +105,7 @@ def test_their_commented_values_are_the_automatic_ones(model):
 
     zipf = 1 / np.arange(1, 68_000)
     counts = (17e6 * zipf / zipf.sum()).astype(np.int64)
-    corpus = SimpleNamespace(counts=counts, line_lengths=np.bincount([1000]))
+    corpus = SimpleNamespace(counts=counts, line_lengths=np.bincount([1000]), is_shuffled=False)
     assert Settings(**shown, model=model) == Settings(
         **automatic_values({"model": model, "boundary": "line"}, corpus)
     )

@@ -16,7 +16,7 @@ from w2vcli.word2vec.windows import Reach, windows
 def corpus(tokens=17e6, words=68_000, line=1000):
     zipf = 1 / np.arange(1, words + 1)
     counts = np.ceil(tokens * zipf / zipf.sum()).astype(np.int64)
-    as_read = {"tokenization": Tokenization("words"), "boundary": "line"}
+    as_read = {"tokenization": Tokenization("words"), "boundary": "line", "is_shuffled": False}
     return SimpleNamespace(counts=counts, line_lengths=np.bincount(np.ravel(line)), **as_read)
 
 
@@ -73,6 +73,16 @@ def test_items_have_no_order_and_lose_nothing():
     settings = chosen(config="items")
     assert (settings.positions, settings.sample, settings.vectors) == (False, 0, "sum")
     assert settings.weight_decay > 0
+
+
+def test_items_get_skipgram_and_shuffled_baskets_a_wide_window():
+    assert chosen(items=True, model="cbow").model == "cbow"
+    baskets = corpus(5e5, line=20)
+    in_order = chosen(baskets, items=True)
+    baskets.is_shuffled = True
+    shuffled = chosen(baskets, items=True)
+    assert (in_order.model, in_order.runs, in_order.window) == ("skipgram", 1, 5)
+    assert shuffled.window == 40 and shuffled.lr < in_order.lr
 
 
 @pytest.mark.parametrize("config", ["classic", "textbook-cbow", "textbook-skipgram"])

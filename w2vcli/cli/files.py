@@ -89,7 +89,9 @@ def export(
     selected = open_model(model)
     rows = Lookup(selected).choose(limit, among)
     if kind:
-        selected = exporting.of_kind(selected, kind)
+        from w2vcli.vectors.final import of_kind
+
+        selected = of_kind(selected, kind)
     if align_to:
         selected = aligned(selected, open_model(align_to))
     selected = exporting.normalized(selected.take(rows)) if normalize else selected.take(rows)

@@ -19,7 +19,7 @@ class Settings(ReadingSettings):
 
     model: str = choice(
         ["cbow", "skipgram"],
-        "cbow predicts a word from its context; skipgram, the context from a word.",
+        "cbow predicts a word from its context; skipgram, the default for items, the reverse.",
         inherited=True,
         everyday=True,
     )

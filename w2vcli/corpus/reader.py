@@ -83,6 +83,7 @@ class Corpus:
     line_lengths: np.ndarray  # how many lines have each length; the last counts longer ones too
     statistics: Statistics
     boundary: str  # that of all the files, or else "auto"
+    is_shuffled: bool  # its sessions came sorted, and now have no order
 
     @classmethod
     def of(
@@ -97,12 +98,13 @@ class Corpus:
         if line_lengths[1] > (1 - _LEAST_WITH_CONTEXT) * chosen.statistics.covered:
             raise W2VError(_no_context(chosen.statistics, scanned.boundary, settings))
         may_be_baskets = settings.items and not settings.order_by and "baskets" in settings.rule_set
-        if may_be_baskets and are_sorted(ids, chosen.vocabulary.word):
+        if is_shuffled := may_be_baskets and are_sorted(ids, chosen.vocabulary.word):
             log.info("the items of each session are sorted, which means nothing: shuffling them")
             shuffle_lines(ids)
         words, tokenization, boundary = chosen.vocabulary, scanned.tokenization, scanned.boundary
+        counts, statistics = chosen.counts, chosen.statistics
         return cls(
-            words, tokenization, ids, chosen.counts, line_lengths, chosen.statistics, boundary
+            words, tokenization, ids, counts, line_lengths, statistics, boundary, is_shuffled
         )
 
     @cached_property

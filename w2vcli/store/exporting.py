@@ -6,16 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.store.arrays import checked_norms, joined, reciprocals, row_blocks
+from w2vcli.store.arrays import checked_norms, reciprocals, row_blocks
 from w2vcli.store.destination import Destination, check_outputs
 from w2vcli.store.folder import Model, write_model
 from w2vcli.store.formats import matrix, table, word2vec
 from w2vcli.store.names import files_read, word_list_path
-from w2vcli.store.publishing import check_kind, published
 from w2vcli.system.reading import plain_suffix
 from w2vcli.system.threads import one_ahead
 from w2vcli.system.writing import is_replaceable, writing
-from w2vcli.word2vec.train import LOSSES
 
 _ALL_QUOTED = r'\A(".+"(\n|\Z))++\Z'  # a list of such words is read without its quotation marks
 # The words that each format cannot hold, or that would read back as something else.
@@ -37,15 +35,6 @@ _FOREIGN_SUFFIX = re.compile(
     r"|duckdb|npz|h5|hdf5|mat|rds|rdata|pkl|pickle|joblib|kv|pt|pth|safetensors|onnx|ftz|fifu"
     r"|magnitude|faiss|zip|tar|tgz|7z|rar|lz4|br|png|svg|pdf)"
 )
-
-
-def of_kind(model: Model, kind: str) -> Model:
-    """With other vectors than those that it published."""
-    if not model.trained:
-        raise W2VError(f"{model.path} holds only one set of vectors: leave out --vectors")
-    check_kind(kind, LOSSES[model.settings["loss"]])
-    blocks = published(model.trained, kind, model.vocabulary.counts)
-    return replace(model, matrix=joined(blocks, model.matrix))
 
 
 def normalized(model: Model) -> Model:

@@ -20,6 +20,7 @@ _EPOCHS_OF_EACH = 0.55  # of a single run's, as their consensus does what more e
 _RUNS_FOR_ERROR_BARS = 8
 _LEAST_WARM_RATE = 0.3  # of the usual; a higher one only shakes what the old text has settled
 _TUNED_TOKENS = 17e6
+_WHOLE_BASKET = 40  # as a window, where no item is nearer than another
 _TOY_TEXT = 10_000  # tokens; the refinements would learn so few by heart
 _WIDEST_JOINT = (
     1024  # dimensions of all runs together; the time of --vectors joint grows with their cube
@@ -74,12 +75,16 @@ def automatic_values(
     is_textbook, smallness = _suits_the_textbook(chosen, tokens), _TUNED_TOKENS / tokens
     runs = 1 if is_textbook else _runs(Settings(**chosen), new_tokens, warm_start)
     chosen = {"runs": _RUNS_FOR_ERROR_BARS if chosen.get("resample") else runs} | chosen
+    if chosen.get("items"):  # it scores each item of a basket by itself, which predicts better
+        chosen.setdefault("model", "skipgram")
     asked = Settings(**chosen)
     if is_textbook:
         recipe = TEXTBOOK[asked.model, asked.loss]
         values, sample = _textbook(recipe, smallness) | chosen, recipe.sample
     else:
         recipe = _refined_recipe(asked, tokens)
+        if corpus.is_shuffled:
+            recipe = recipe._replace(window=_WHOLE_BASKET)
         values = _refined(chosen, recipe, smallness)
         # A small corpus cannot spare its frequent words.
         sample = recipe.sample * np.clip(smallness, 0.3, 10) * _shortness(values["window"], corpus)
