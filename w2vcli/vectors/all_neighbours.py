@@ -11,10 +11,10 @@ import numpy as np
 from w2vcli.errors import missing_extra
 from w2vcli.store.arrays import reciprocals, row_slices, unit_rows
 from w2vcli.system.machine import usable_cores
-from w2vcli.system.threads import in_threads
+from w2vcli.system.threads import in_threads, one_ahead
 from w2vcli.vectors.search import Answers, BestRows, Searcher, nearest, queries_at_once
 
-_TILE = 1024  # words on each side of a square of cosines
+_TILE = 2048  # words on each side of a square of cosines
 _MOST_HELD = 2**24  # neighbours, of all the words together
 _PATIENCE = 60  # seconds
 _FEWEST_INDEXED = 20_000  # words. For fewer, an index saves nothing
@@ -40,7 +40,7 @@ def all_neighbours(
     else:
         found = _block_by_block(asked, candidates, spare)
     done = 0
-    for places, cosines in found:
+    for places, cosines in one_ahead(found):  # so that no core waits while the caller prints
         block = np.arange(done, done := done + len(places))
         own, rows, usable = asked.row_at(block), candidates.row_at(places), asked.norms[block] > 0
         kept = (rows != own[:, None]) & (places >= 0)
@@ -66,7 +66,7 @@ def _each_cosine_once(words: Searcher, n: int) -> Found:
         (first, best), began = waiting[0], time.monotonic()
         own_units = units(first)
         in_threads(share_tile, waiting)
-        if first == 2 * _TILE:  # the first two are slower, as most cosines are the best so far
+        if first == _TILE:  # the first is slower, as most cosines are the best so far
             _announce((time.monotonic() - began) * len(waiting) / 2)
         yield waiting.popleft()[1].result()
 
@@ -116,9 +116,9 @@ def _from_an_index(asked: Searcher, candidates: Searcher, n: int) -> Found:
     drawn = asked.matrix[random.choice(np.flatnonzero(asked.norms), 2 * _SAMPLED_WORDS)]
     _, best = nearest(candidates.matrix, candidates.norms, unit_rows(drawn), n)
     tuning, checking = zip(np.split(units(drawn), 2), np.split(best, 2), strict=True)
-    scanner.nprobe, index.k_factor = 8, 6
+    scanner.nprobe, index.k_factor = 12, 6.5
     while recall(*tuning) < _RECALL and scanner.nprobe < cells:
-        scanner.nprobe, index.k_factor = round(scanner.nprobe * 1.3), index.k_factor * 1.1
+        scanner.nprobe, index.k_factor = round(scanner.nprobe * 1.2), index.k_factor * 1.06
     log.info("recall %.3f, on a sample of %s words", recall(*checking), f"{_SAMPLED_WORDS:,}")
     for start in range(0, len(asked.matrix), step := queries_at_once(n)):
         cosines, places = index.search(units(asked.matrix[start : start + step]), n)

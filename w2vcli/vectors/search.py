@@ -1,6 +1,7 @@
 """Exact nearest neighbours by cosine, without a copy of the matrix. Ties go to the earlier row."""
 
 import itertools
+import math
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -101,10 +102,8 @@ def nearest(
             best.offer(block * scale @ part.T if is_wide else block @ part.T * scale, start)
         return best.result()
 
-    scales, parts = (
-        reciprocals(norms),
-        np.array_split(queries, len(queries) // _QUERIES_AT_ONCE + 1),
-    )
+    scales = reciprocals(norms)
+    parts = np.array_split(queries, math.ceil(len(queries) / _QUERIES_AT_ONCE))
     found_rows, found_cosines = zip(*in_threads(search, parts), strict=True)
     return np.concatenate(found_rows), np.concatenate(found_cosines)
 
