@@ -12,7 +12,14 @@ from w2vcli.engine.targets import noise_key
 from w2vcli.engine.weighted import POSITION_SAMPLE
 from w2vcli.jit import kernel
 from w2vcli.training.run import choose_engine
-from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements, move_positions
+from w2vcli.word2vec.refinements import (
+    WINDOWS_IN_A_STEP,
+    Refinements,
+    common_contexts,
+    move_positions,
+    pools_far_words,
+    tie_far_places,
+)
 from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach, windows
 
@@ -61,6 +68,7 @@ class Bench:
         reach = Reach.of(s.window, s.context, s.fixed_window)
         if not self.loss.scores_every_word:
             reach = MODELS[s.model].inputs_around_prediction(reach)
+        self.reach = reach
         lines = np.split(ids, np.flatnonzero(ids < 0) + 1)
         return [list(windows(line[:-1], reach, random)) for line in lines]
 
@@ -86,15 +94,19 @@ class Bench:
         refinements = Refinements.of(self.counts, s.rare_boost, s.weight_decay, self.loss)
         is_weighted_cbow = s.model == "cbow" and (s.positions or s.rare_boost)
         size, results = WINDOWS_IN_A_STEP if is_weighted_cbow and s.fixed_window else 1, []
+        pools = is_weighted_cbow and pools_far_words(s.model, self.reach)
+        taken = []
         for line in self.lines:
             for start in range(0, len(line), size):
                 group = line[start : start + size]
+                group = common_contexts(group) if pools else group
                 results += refinements.step(model, parameters, group, self.loss, rate)
+                taken += group
         position_update = np.zeros((2 * s.window + 1, s.dim))
-        for window, (_, descents) in list(zip(self.windows, results, strict=True))[
-            ::POSITION_SAMPLE
-        ]:
-            position_update[s.window + window.offsets] += descents
+        for window, (_, update) in list(zip(taken, results, strict=True))[::POSITION_SAMPLE]:
+            position_update[s.window + window.offsets] += update
+        if pools:
+            tie_far_places(position_update)
         if s.positions:
             move_positions(parameters["positions"], position_update, SHARE_LEFT)
         return sum(loss for loss, _ in results)

@@ -47,6 +47,8 @@ def test_a_chunk_is_its_windows_one_after_another(model, loss):
         {"rare_boost": 0.5, "window": 3},
         {"weight_decay": 0.3},
         {"positions": True, "rare_boost": 0.3, "weight_decay": 0.2, "window": 7, "negative": 13},
+        {"positions": True, "rare_boost": 0.3, "weight_decay": 0.2, "window": 12},
+        {"rare_boost": 0.5, "window": 8},
     ],
 )
 def test_each_refinement(model, loss, refinements):
@@ -58,7 +60,7 @@ def test_each_refinement(model, loss, refinements):
 @MODELS
 @pytest.mark.parametrize("positions", [False, True])
 @pytest.mark.parametrize(
-    "shape", [{"context": "left"}, {"context": "right"}, {"fixed_window": False}, {}]
+    "shape", [{"context": "left"}, {"context": "right"}, {"fixed_window": False}, {}, {"window": 9}]
 )
 def test_windows_of_any_shape_in_short_and_long_lines(model, positions, shape):
     random = np.random.default_rng(0)

@@ -6,7 +6,7 @@ import w2vcli
 from w2vcli.engine import fast
 from w2vcli.training import loop
 
-SETTINGS = {"dim": 16, "epochs": 6, "min_count": 1}
+SETTINGS = {"dim": 16, "epochs": 6, "min_count": 1, "runs": 1}
 
 
 @pytest.fixture

@@ -11,12 +11,10 @@ from w2vcli.distributed.world import World
 from w2vcli.engine import Round
 from w2vcli.engine.fast import FastEngine
 from w2vcli.engine.memory import TO_SHRINK_A_MODEL
-from w2vcli.engine.merging import Merger
+from w2vcli.engine.merging import Merger, turn_length
 from w2vcli.system.machine import require_memory
 from w2vcli.word2vec.loss import Loss
 
-# R copies overshoot R times as far as one, so they must meet R times as often.
-TURNS_PER_EPOCH_AND_RANK = 12
 _TILES = 3  # of stiff directions; more than threads use, as ranks meet less often
 _FLOATS_AT_ONCE = 2**18
 
@@ -39,13 +37,13 @@ class Replica:
         self._update_mass = {
             name: world.total(mass) / world.size for name, mass in engine.update_mass.items()
         }
-        planned = engine.chunks // (TURNS_PER_EPOCH_AND_RANK * world.size)
+        planned = turn_length(engine.chunks, world.size)
         # The leader's, as machines may differ in their number of threads.
         self._chunks_per_turn = world.from_leader(max(settings.threads, planned))
 
     def begin(self) -> None:
         """Start from the leader's parameters."""
-        self.engine.clear_padding()  # before whole rows are copied
+        self.engine.tidy()  # before they are copied
         self._own = {name: matrix[: self._words] for name, matrix in self.engine.matrices.items()}
         self._own["positions"] = self.engine.positions
         for array in self._own.values():
@@ -61,13 +59,13 @@ class Replica:
         start = 0
         while start < len(work.chunks):
             # The first turns are short, like the first rounds, as the first steps change the most.
-            turn_length = min(self._chunks_per_turn, 1 + self._turn // 4)
-            part = work.part(start, start + turn_length - self._chunks)
+            length = min(self._chunks_per_turn, 1 + self._turn // 4)
+            part = work.part(start, start + length - self._chunks)
             self.engine.run(part)
             start += len(part.chunks)
             self._chunks += len(part.chunks)
             self._merger.clock += part.rates.sum(dtype=np.float64)
-            if self._chunks == turn_length:
+            if self._chunks == length:
                 self._turn, self._chunks = self._turn + 1, 0
                 self._merge(self._turn)
 

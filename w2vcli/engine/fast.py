@@ -18,7 +18,7 @@ from w2vcli.corpus.reader import Corpus
 from w2vcli.engine import Round, usual_chunk_size
 from w2vcli.engine.logistic import BATCH, LOOK_AHEAD, TILE, Layer, shrink
 from w2vcli.engine.memory import aligned_ones, aligned_zeros, allocate, padded
-from w2vcli.engine.merging import HOTTEST, Merger
+from w2vcli.engine.merging import HOTTEST, Merger, turn_length
 from w2vcli.engine.sampling import ContextSize, IdStream, Windows, edges, find_windows
 from w2vcli.engine.steps import Place, Refining, Worker, cbow_step, private_row, skipgram_step
 from w2vcli.engine.targets import Objective, TargetPlan, choose_targets, find_output_rows, noise_key
@@ -32,13 +32,17 @@ from w2vcli.jit import inline, kernel
 from w2vcli.jit.simd import LANES, rows, steps, take
 from w2vcli.system.machine import free_memory
 from w2vcli.word2vec.loss import Loss
-from w2vcli.word2vec.refinements import WINDOWS_IN_A_STEP, Refinements
+from w2vcli.word2vec.refinements import (
+    WINDOWS_IN_A_STEP,
+    Refinements,
+    pools_far_words,
+    tie_far_places,
+)
 from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS
 from w2vcli.word2vec.windows import Reach
 
-_CHUNKS_IN_A_TURN = 16  # of all threads together; in shorter turns they would wait more
-_TURNS_IN_AN_EPOCH = 100  # at least, if there are enough chunks
+_LONGEST_TURN = 16  # chunks for each thread
 _TURNS_BETWEEN_MEASUREMENTS = 8  # of the curvature
 
 log = logging.getLogger(__name__)
@@ -73,6 +77,7 @@ class FastEngine:
         self.chunks = -(-length // size)
         reach = Reach.of(settings.window, settings.context, settings.fixed_window)
         reach = MODELS[settings.model].inputs_around_prediction(reach)
+        self._pools_far_words = pools_far_words(settings.model, reach)
         self._stream = IdStream.of(corpus.ids, keep, self.chunks, reach)
 
         scale = hidden_vectors * self._stream.chunk_size
@@ -90,20 +95,19 @@ class FastEngine:
         self._run_chunks = chunk_runner(settings.model, is_weighted)
         self._pool = ThreadPoolExecutor(settings.threads)
 
-        each = min(
-            max(2, _CHUNKS_IN_A_TURN // threads), self.chunks // threads // _TURNS_IN_AN_EPOCH
-        )
-        self._turn_size = threads * max(1, each)
+        self._turn_size = threads * min(_LONGEST_TURN, turn_length(self.chunks // threads, threads))
         turns = max(_TURNS_BETWEEN_MEASUREMENTS, 2 ** ((self._copied - 1) // HOTTEST).bit_length())
         self.flush_every = turns * self._turn_size if threads > 1 else 1
 
-    def clear_padding(self) -> None:
-        """A run that diverged may have left NaN there."""
+    def tidy(self) -> None:
+        """Make the parameters as the kernels assume them, wherever they came from."""
         for matrix in (*self.matrices.values(), self.positions):
-            matrix[:, self._settings.dim :] = 0
+            matrix[:, self._settings.dim :] = 0  # a run that diverged may have left NaN there
+        if self._pools_far_words:
+            tie_far_places(self.positions)
 
     def begin(self) -> None:
-        self.clear_padding()
+        self.tidy()
         threads, words = self._settings.threads, len(self.parameters["input"])
         self._copies = copies = {"positions": self.positions[None]}
         if threads > 1:
@@ -196,6 +200,8 @@ class FastEngine:
             weight_count=self.parameters["positions"].size if settings.positions else 0,
             around_centre=np.delete(np.arange(2 * window + 1, dtype=np.int32), window),
             together=WINDOWS_IN_A_STEP if settings.fixed_window else 1,
+            pools_far_words=self._pools_far_words,
+            far=aligned_zeros(2, positions.shape[1]),
             input_boosts=refinements.input_boosts,
             output_boosts=refinements.output_boosts,
             chunk_boosts=aligned_ones(words_in_a_chunk),

@@ -26,7 +26,16 @@ from w2vcli.jit.simd import LANES, add, broadcast, load, rows, steps, store
 from w2vcli.word2vec.parameters import Parameters
 
 HOTTEST = 1024  # rows that are merged after every turn
+_TURNS_PER_EPOCH_AND_COPY = 12
 _SAMPLED_ROWS = 1024  # those with the most mass, which in Zipfian text have most of it
+
+
+def turn_length(chunks: int, copies: int) -> int:
+    """How many of its chunks of an epoch a copy trains on between merges.
+
+    R copies overshoot R times as far as one, so they must meet R times as often.
+    """
+    return max(1, chunks // (_TURNS_PER_EPOCH_AND_COPY * copies))
 
 
 class Curvature(NamedTuple):

@@ -20,6 +20,8 @@ class Refining(NamedTuple):
     weight_count: int  # the numbers in `positions` that are learned, and not padding
     around_centre: np.ndarray  # the rows of `positions`, but for the middle one
     together: int  # how many windows weighted CBOW may take in a step
+    pools_far_words: bool
+    far: np.ndarray  # (2, width): the sum of the far words on each side, and later their update
     input_boosts: np.ndarray  # for each word
     output_boosts: np.ndarray
     chunk_boosts: np.ndarray  # input_boosts of windows.words

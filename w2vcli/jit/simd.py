@@ -220,21 +220,33 @@ def sum_rows(builder: Any, kinds: Any, matrix: Any, ids: Any, width: Any, total:
     """total = matrix[ids, :width].sum(axis=0)"""
     for columns in _strips(builder, width):
         sums = [cgutils.alloca_once_value(builder, REGISTER(None)) for _ in columns]
-        for row in _each_row(builder, matrix, ids):
+        for _, row in _each_row(builder, matrix, ids):
             for so_far, d in zip(sums, columns, strict=True):
                 builder.store(builder.fadd(builder.load(so_far), read(builder, row, d)), so_far)
         for so_far, d in zip(sums, columns, strict=True):
             write(builder, total[0], d, builder.load(so_far))
 
 
-@instruction(lambda matrix, ids, width, change: types.void)
-def add_to_rows(builder: Any, kinds: Any, matrix: Any, ids: Any, width: Any, change: Any) -> None:
-    """np.add.at(matrix[:, :width], ids, change)"""
+@instruction(lambda *_: types.void)
+def add_to_rows(
+    builder: Any, kinds: Any, matrix: Any, ids: Any, width: Any, change: Any, scales: Any = None
+) -> None:
+    """np.add.at(matrix[:, :width], ids, change), times a scale for each id if there are any."""
     for columns in _strips(builder, width):
         changes = [read(builder, change[0], d) for d in columns]
-        for row in _each_row(builder, matrix, ids):
+        for at, row in _each_row(builder, matrix, ids):
+            scale = (
+                None
+                if scales is None
+                else splat(builder, builder.load(builder.gep(scales.data, [at])))
+            )
             for part, d in zip(changes, columns, strict=True):
-                accumulate(builder, row, d, part)
+                accumulate(
+                    builder,
+                    row,
+                    d,
+                    part if scale is None else builder.fmul(part, scale, flags=FUSE),
+                )
 
 
 def _strips(builder: Any, width: Any) -> Iterator[list[Any]]:
@@ -259,7 +271,8 @@ def _each_row(builder: Any, matrix: Any, ids: Any) -> Iterator[Any]:
     builder.branch(body)
     builder.position_at_end(body)
     at = builder.load(done)
-    yield row_of(builder, matrix, builder.zext(builder.load(builder.gep(ids.data, [at])), at.type))
+    index = builder.zext(builder.load(builder.gep(ids.data, [at])), at.type)
+    yield at, row_of(builder, matrix, index)
     builder.store(at := hidden_from_llvm(builder, builder.add(at, at.type(1))), done)
     builder.cbranch(builder.icmp_signed("<", at, count), body, end := builder.append_basic_block())
     builder.position_at_end(end)

@@ -12,7 +12,7 @@ import numpy as np
 
 from w2vcli.word2vec.loss import Loss
 from w2vcli.word2vec.parameters import Parameters, randomize
-from w2vcli.word2vec.windows import Window
+from w2vcli.word2vec.windows import Reach, Window
 
 START_LENGTHS = {"input": 1.2, "output": 0.8}
 RARE = 4e-5  # a share of the subsampled text; words below it are boosted
@@ -20,6 +20,8 @@ LARGEST_BOOST = 3
 POSITION_RATE = 0.01  # the root mean square of a step of the weights, at the start of a run
 LARGEST_POSITIONS = 2.5  # as a root mean square. They multiply the rate, so they must be bounded
 WINDOWS_IN_A_STEP = 4  # CBOW's, if they are neighbours with a fixed radius: they share their words
+WIDE = 8  # words on each side. In such a window, CBOW's places beyond NEAR share their weights
+NEAR = 2
 
 
 @dataclass
@@ -73,6 +75,32 @@ def position_weights(parameters: Parameters, offsets: np.ndarray) -> np.ndarray:
     if "positions" not in parameters:
         return np.ones(1)
     return parameters["positions"][len(parameters["positions"]) // 2 + offsets]
+
+
+def pools_far_words(model: str, reach: Reach) -> bool:
+    """Whether `common_contexts` and `tie_far_places` apply.
+
+    With both, the windows of a step have the weighted sum of their far words in common, so a wide
+    window costs little more than a narrow one.
+    """
+    return model == "cbow" and reach.fixed and min(reach.left, reach.right) >= WIDE
+
+
+def common_contexts(group: list[Window]) -> list[Window]:
+    """Neighbouring windows, each cut down to the stretch of text that all of them cover."""
+    first, last = group[-1].offsets[0] + len(group) - 1, group[0].offsets[-1]
+    common = []
+    for n, (centre, context, offsets) in enumerate(group):
+        is_inside = (first <= n + offsets) & (n + offsets <= last)
+        common.append(Window(centre, context[is_inside], offsets[is_inside]))
+    return common
+
+
+def tie_far_places(positions: np.ndarray) -> None:
+    """Give the far places of each side their mean: in the weights, and in their update."""
+    far = len(positions) // 2 - NEAR
+    for side in (positions[:far], positions[-far:]):
+        side[:] = side.mean(axis=0, dtype=np.float64)  # exact, so tying again changes nothing
 
 
 def start(parameters: Parameters, random: np.random.Generator) -> None:
