@@ -51,7 +51,7 @@ class Span(NamedTuple):
 
 
 @inline
-def context_of(worker: Worker, first: int, centre: int, stop: int) -> Context:
+def context_of(worker: Worker, first: Any, centre: Any, stop: Any) -> Context:
     corner = centre - len(worker.refining.positions) // 2
     return Context(corner, first - corner, stop - first - 1)
 
