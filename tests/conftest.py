@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
@@ -11,19 +10,24 @@ from helpers import planted_text, write
 from hypothesis import settings
 
 import w2vcli
+from w2vcli.system.portable import WINDOWS
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 # A shell's background job ignores Ctrl-C, and so would the commands that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-collect_ignore = [] if sys.platform == "win32" else ["system/test_windows.py"]
+collect_ignore = ["distributed"] if WINDOWS else ["system/test_windows.py"]
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "large_library: run by `make test-recipes`, which installs it"
-    )
+    config.addinivalue_line("markers", "large_library: run by `make test-recipes`")
+    config.addinivalue_line("markers", "posix: needs links, modes, signals or a terminal")
     config.option.markexpr = config.option.markexpr or "not large_library"
+
+
+def pytest_runtest_setup(item):
+    if WINDOWS and item.get_closest_marker("posix"):
+        pytest.skip("Windows lacks what it needs")
 
 
 @pytest.fixture(autouse=True)

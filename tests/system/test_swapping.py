@@ -60,7 +60,7 @@ def recovered(model):
     return snapshot(model)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows swaps without links")
+@pytest.mark.posix
 def test_a_kill_at_any_step_leaves_one_whole_model(versions, monkeypatch):
     moments = moments_of_a_swap(monkeypatch)
     seen = [versions.index(snapshot(model)) for model in moments]
@@ -95,6 +95,7 @@ def test_a_file_that_cannot_move_keeps_the_old_model_and_the_run(planted, no_lin
 def test_a_bind_mount_is_known_from_the_table_of_mounts(model, monkeypatch):
     call("export", model, "-o", "m", "--format=model")
     mounts = [SimpleNamespace(mountpoint=str(Path("m/vectors.npy").resolve()))]
+    monkeypatch.setattr(psutil, "LINUX", True)
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts * all)
     refusal = call("export", model, "-o", "m", "--format=model", code=1).stderr
     assert "vectors.npy is a mount point" in refusal

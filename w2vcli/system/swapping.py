@@ -84,10 +84,9 @@ def is_mount_point(path: Path) -> bool:
     """Whether a real path is mounted, so that nothing can be renamed to it or across it."""
     import psutil
 
-    # A bind mount from the same disk shows only in the table of mounts.
-    return path.is_mount() or any(
-        mount.mountpoint == str(path) for mount in psutil.disk_partitions(all=True)
-    )
+    # On Linux, a bind mount from the same disk shows only in the table of mounts.
+    mounts = psutil.disk_partitions(all=True) if psutil.LINUX else []
+    return path.is_mount() or str(path) in {mount.mountpoint for mount in mounts}
 
 
 def _sync(folder: Path) -> None:

@@ -7,10 +7,8 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
 import warnings
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +16,6 @@ from w2vcli.errors import W2VError
 from w2vcli.system.portable import WINDOWS
 from w2vcli.system.reading import COMPRESSED_SUFFIXES, STANDARD_STREAM
 
-_SECONDS_BETWEEN_SYNCS = 0.05
 _SECONDS_TO_GET_A_LOCK = 0.2  # filelock needs a second try to take over a dead process's mark
 
 
@@ -64,24 +61,9 @@ def _replace(old: Path, new: Path) -> None:
 
 @contextlib.contextmanager
 def synced(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that is on the disk when the block ends.
-
-    Left alone, the system would hold gigabytes back until then. So a thread keeps the disk busy.
-    """
-    finished = threading.Event()
-
-    def keep_syncing() -> None:
-        while not finished.wait(_SECONDS_BETWEEN_SYNCS):
-            os.fsync(file.fileno())
-
+    """A new file that is on the disk when the block ends."""
     with open(path, "wb") as file:
-        with ThreadPoolExecutor(1) as pool:
-            syncing = pool.submit(keep_syncing)
-            try:
-                yield file
-            finally:
-                finished.set()
-        syncing.result()  # a failed write is reported to only one fsync
+        yield file
         file.flush()
         os.fsync(file.fileno())
 
@@ -101,6 +83,8 @@ def write_errors(what: str | Path) -> Iterator[None]:
 
 def refuse_read_only(path: Path) -> None:
     """A rename would replace it all the same. The mode counts too, as root may write anything."""
+    if WINDOWS and path.is_dir():  # there the mark protects nothing, and OneDrive sets it
+        return
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
         raise W2VError(f"{path} is read-only: choose another output, or make it writable")
 

@@ -1,11 +1,9 @@
 """No output destroys an input, and what would stop a model's saving is found beforehand."""
 
 import errno
-import fcntl
 import os
 import shutil
 import subprocess
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +29,7 @@ def everything():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -64,6 +63,7 @@ def test_an_earlier_export_is_replaced(model, output):
     assert len(w2vcli.load(output.split()[0])) == 3
 
 
+@pytest.mark.posix
 def test_standard_output_is_appended_to_unless_it_is_the_input():
     def export_to(name):
         with open(name, "ab") as log:
@@ -81,12 +81,13 @@ def test_a_model_may_replace_its_own_start_but_no_other_input(copy):
         pass
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 def test_one_run_at_a_time_where_there_is_no_flock(model, monkeypatch, number):
     def refuse(*_):
         raise OSError(number, os.strerror(number))
 
-    monkeypatch.setattr(fcntl, "flock", refuse)
+    monkeypatch.setattr("fcntl.flock", refuse)
     with Destination(Path("m")):
         assert "another run" in call("export", model, "-o", "m", "--format=model", code=1).stderr
     call("export", model, "-o", "m", "--format=model")
@@ -112,17 +113,13 @@ def test_nothing_is_renamed_into_or_out_of_a_mount_point(model, monkeypatch):
     assert [name for name in listing("m") if name.startswith(".")] == []
 
 
-def test_a_failure_that_only_an_early_sync_hears_of_leaves_no_file(monkeypatch):
-    heard = threading.Event()
+def test_a_failure_that_only_syncing_hears_of_leaves_no_file(monkeypatch):
+    def fail(_):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
 
-    def fail_once(_):
-        if not heard.is_set():
-            heard.set()
-            raise OSError(errno.EIO, os.strerror(errno.EIO))
-
-    monkeypatch.setattr(os, "fsync", fail_once)
-    with pytest.raises(W2VError, match="cannot write v: Input/output"), writing(Path("v")):
-        assert heard.wait(60)
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(W2VError, match="cannot write v: Input/output"), writing(Path("v")) as file:
+        file.write(b"lost")
     assert listing() == []
 
 
