@@ -1,9 +1,11 @@
 """What every case shares: the corpus and its variants, the commands, and the table of results."""
 
+import html
 import json
 import os
 import re
 import sys
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -101,6 +103,14 @@ class Bench:
             path.write_bytes(text[: len(text) // 10].rpartition(b" ")[0])
         elif name == "one line":
             path.write_bytes(text.replace(b"\n", b" "))
+        elif name == "XML":
+            paragraphs = html.escape(text.decode()).replace("\n", "</p>\n<p>")
+            path.write_text(f"<text><p>{paragraphs}</p></text>", "utf-8")
+        elif name == "unspaced":  # a tenth, with a Chinese character for each word
+            words = self.variant("a tenth").read_bytes().split()
+            codes = np.array([0x4E00 + zlib.crc32(word) % 5000 for word in words], "<u4")
+            codes[::20], codes[::1000] = ord("。"), ord("\n")
+            path.write_text(codes.tobytes().decode("utf-32-le"), "utf-8")
         elif name == "short lines":
             path.write_bytes(re.sub(rb"((?:\S+ ){7}\S+) ", rb"\1\n", text))
         else:  # "1,000 words": Zipf's law, over a floor that keeps every word above min-count

@@ -33,7 +33,8 @@ class Subject(NamedTuple):
 
 
 def run(bench: Bench) -> None:
-    queries = [_similar, _vector, _similarity, _guess, _batch, _pairs, _similar_all, _calls]
+    queries = [_similar, _vector, _similarity, _guess, _batch, _pairs, _calls]
+    queries += [_similar_all, _approximate]
     jobs = [_embed, _compare, _align, _cluster, _evaluate, _info, _plot, _export, _import]
     for label, tasks in {
         "trained": [*queries, *jobs, _predict],
@@ -147,6 +148,10 @@ def _similar_all(bench: Bench, name: str, model: Subject) -> None:
     bench.report(name, "bare products", scaled("products"), ours, note=note)
 
 
+def _approximate(bench: Bench, name: str, model: Subject) -> None:
+    bench.time_ours(name, ["similar", model.ours, "--all", "--approximate"], repeats=1)
+
+
 def _embed(bench: Bench, name: str, model: Subject) -> None:
     output = bench.folder / "texts.npy"
     ours, theirs = (
@@ -196,6 +201,8 @@ def _evaluate(bench: Bench, name: str, model: Subject) -> None:
 
 def _predict(bench: Bench, name: str, model: Subject) -> None:
     bench.time_ours(name, ["predict", model.ours, model.words[0]])
+    blanks = _lines(bench, (f"{left} _ {right}" for left, right in itertools.pairwise(model.words)))
+    bench.time_ours(f"{name}, --batch", ["predict", model.ours, "--batch", blanks], repeats=1)
 
 
 def _info(bench: Bench, name: str, model: Subject) -> None:

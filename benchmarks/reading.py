@@ -21,6 +21,8 @@ def run(bench: Bench) -> None:
         theirs = measure([*GENSIM, "phrases", bench.corpus])
         note = f"(`Phrases` alone {float(theirs.output):.1f} s)"
         bench.report(name, "gensim", theirs, cost, note=note)
-    for variant in ("1 GB", "1 GB in one line"):
+    if bench.wants(name := "build-vocab, XML"):
+        bench.time_ours(name, command(bench.variant("XML"), "--format=xml", "--field=p"))
+    for variant in ("unspaced", "1 GB", "1 GB in one line"):
         if bench.wants(name := f"build-vocab, {variant}"):
             bench.time_ours(name, command(bench.variant(variant)), repeats=1)

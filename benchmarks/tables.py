@@ -17,6 +17,8 @@ def run(bench: Bench) -> None:
         bench.report(name, "w2vcli, text", plain := _build(bench, text))
         for label, table in _as_tables(text).items():
             bench.report(name, f"w2vcli, {label}", _build(bench, table), plain)
+            half = _build(bench, table, "--where=id % 2 = 0")
+            bench.report(name, f"w2vcli, half of the {label}, by --where", half, plain)
     if bench.wants(name := f"build-vocab, {EVENTS:,} events"):
         flags = ["--field=item", "--group-by=user", "--order-by=time"]
         bench.report(name, "w2vcli", _build(bench, _events(bench.folder), *flags))

@@ -57,6 +57,9 @@ def run(bench: Bench) -> None:
     for preset in ("cbow", "skipgram", "fast", "best"):
         if bench.wants(name := f"preset {preset}"):
             _mean_of_seeds(bench, name, "", f"--config={preset}")
+    for flag in ("--runs=1", "--runs=4", "--resample"):
+        if bench.wants(name := f"a tenth, {flag}"):
+            _mean_of_seeds(bench, name, "a tenth", flag)
     if bench.wants(name := "with subwords"):
         _mean_of_seeds(bench, name, "", "--subwords")
     if bench.wants(name := "fastText with subwords"):
@@ -76,10 +79,11 @@ def run(bench: Bench) -> None:
 
 
 def fill_compile_cache(bench: Bench) -> None:
-    """Each kind of step has a kernel of its own."""
+    """Each kind of step has a kernel of its own, and so has the merging of threads."""
+    flags = ["--epochs=1", "--runs=1", "--threads=2", "--vectors=sum"]
     kinds = ["--model=skipgram", "--model=cbow"]
     for kind, preset in itertools.product(kinds, ["classic", "cbow"]):
-        _train(bench, "1 MB", f"--config={preset}", kind, "--epochs=1", "--vectors=sum")
+        _train(bench, "1 MB", f"--config={preset}", kind, *flags)
     _train(bench, "1 MB", "--loss=softmax", "--max-vocab=100", "--epochs=1", "--phrases")
 
 
@@ -131,7 +135,7 @@ def _threads(bench: Bench, name: str, model: str) -> None:
     scores: dict[int, list[list[float]]] = {count: [] for count in counts}
     for seed, count in itertools.product(SEEDS, counts):
         flags = ["--config=classic", f"--model={model}", f"--threads={count}", f"--seed={seed}"]
-        cost, training = _train(bench, "", *flags)
+        cost, training = _train(bench, "", *flags, "--runs=1")
         runs[count].append(replace(cost, seconds=training))
         scores[count].append(bench.scores(bench.folder / "m"))
     for count in counts:
@@ -163,9 +167,8 @@ def _gensim(
 def _softmax(bench: Bench, name: str, model: str) -> None:
     """No peer has it, so it is measured against its three matrix products with nothing between."""
     flags = [f"--model={model}", "--loss=softmax", "--max-vocab=10000", "--min-count=1"]
-    ours, training = _train(
-        bench, "1 MB", *flags, "--epochs=2", "--sample=0", f"--threads={bench.threads}"
-    )
+    flags += ["--epochs=2", "--runs=1", "--sample=0", f"--threads={bench.threads}"]
+    ours, training = _train(bench, "1 MB", *flags)
     record = json.loads(ours.output)
     windows, batch = 2 * record["corpus"]["covered"], record["settings"]["batch_size"]
     script = f"""
