@@ -4,7 +4,7 @@ PYTHON ?= python$(shell cat .python-version)
 OLDER_PYTHON ?= python3.11
 export GENSIM_PYTHON ?= $(if $(wildcard .venv-gensim/ready),.venv-gensim/bin/python)
 
-.PHONY: demo test test-recipes lint bench bench-quick docs gensim
+.PHONY: demo test test-recipes test-windows test-arm lint bench bench-quick docs gensim
 
 demo: .venv-demo/ready
 	mkdir -p build/demo
@@ -21,6 +21,14 @@ test: .venv/ready
 # The docs' recipes for PyTorch and spaCy, which take gigabytes to install.
 test-recipes: .venv-recipes/ready
 	.venv-recipes/bin/pytest -q -m large_library tests/test_recipes.py
+
+test-windows:
+	.ci/emulate windows -m pytest -q
+
+# qemu takes minutes to compile each kernel, so this runs fewer.
+test-arm:
+	.ci/emulate arm -m pytest -q tests/system/test_everywhere.py tests/engine/test_steps.py \
+		-k "not (hierarchical or softmax or huge)"
 
 lint: .venv/ready
 	.venv/bin/ruff check .
