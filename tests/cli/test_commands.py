@@ -60,7 +60,7 @@ def test_utf_8_whatever_the_locale():
         ("similar m a1 --minus=b1 b2", 2, "--minus takes one word"),
         ("similar m", 2, "--batch"),
         ("similar m a1 --approximate", 2, "is for --all"),
-        ("evaluate m c.txt --field x", 2, "reading flags for --held-out"),
+        ("evaluate m c.txt --field x", 2, "reading flags with --held-out"),
         ("similar . a1", 1, "is not a model"),
         ("predict m a1 a2", 2, "one blank"),
         ("predict m zz _", 1, "'zz' is not in the vocabulary"),

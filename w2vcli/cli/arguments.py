@@ -20,10 +20,13 @@ PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
 COUNT = click.IntRange(min=1)
 model_argument = click.argument("model", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-rows_option = click.option(
-    "-o", "--output", type=PATH, help="Write the rows to a .csv, .tsv or .parquet file."
-)
 among_option = click.option("--among", type=PATH, help="Only the words that this file lists.")
+batch_option = click.option(
+    "--batch", type=PATH, help="Answer each line of this file, or of - (standard input)."
+)
+limit_option = click.option(
+    "--limit", type=COUNT, help="Only this many of the most frequent words."
+)
 count_option = click.option(
     "-n", type=COUNT, default=10, show_default=True, help="How many words to list."
 )

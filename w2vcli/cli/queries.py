@@ -1,169 +1,212 @@
-"""The loop over questions that several commands share, and `similarity` and `vector`."""
+"""The commands that ask about words: `similar`, `predict`, `similarity` and `vector`."""
 
-import contextlib
+import functools
 import itertools
-import logging
+import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
-import numpy as np
 
 from w2vcli import load
-from w2vcli.cli.arguments import (
-    PATH,
-    guess_option,
-    interval_option,
-    json_option,
-    model_argument,
-    rows_option,
-    typed_word,
-)
-from w2vcli.cli.output import print_json, rows_file, showing
-from w2vcli.errors import SettingsError, UnknownWordError, W2VError
-from w2vcli.system.reading import STANDARD_STREAM
-from w2vcli.system.text import read_line_blocks
+from w2vcli.cli import arguments
+from w2vcli.cli.answering import Answer, Queries, Questions, batches, prompt
+from w2vcli.cli.arguments import typed_word
+from w2vcli.cli.output import Columns, Output, output_options, print_json
+from w2vcli.errors import SettingsError, W2VError
 from w2vcli.vectors.embeddings import Vectors
+from w2vcli.vectors.intervals import resampled_runs
 from w2vcli.vectors.lookup import Sum
-from w2vcli.vectors.search import Answers
-
-_FAILURES_WITH_SUGGESTIONS = 5  # looking for close spellings is slow
-_PAIRS_AT_ONCE = 2**13
-
-log = logging.getLogger(__name__)
+from w2vcli.vectors.search import queries_at_once
 
 
-type Numbered = tuple[int | None, Any]  # a question's line, if it has one, and what was typed
+class _Similar(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse `--minus man boy`, where boy would be added, though it reads as subtracted."""
+        typed = [part for arg in args for part in re.split("(?<=^--minus)=", typed_word(arg))]
+        rest = super().parse_args(ctx, args)
+        for flag, word, following in zip(typed, typed[1:], typed[2:], strict=False):
+            if flag == "--minus" and following in (ctx.params["words"] or ()):
+                raise SettingsError(
+                    f"--minus takes one word: to subtract {following!r} as well as {word!r}, "
+                    "repeat --minus, and to add it, put it before --minus"
+                )
+        return rest
 
 
-class Answer(NamedTuple):
-    question: Any
-    value: Any  # None if it has no answer
-    note: dict[str, Any]  # for its JSON: the guesses that it needed, or the error
+@click.command("similar", cls=_Similar)
+@arguments.model_argument
+@click.argument("words", nargs=-1, type=typed_word, metavar="[WORD]...")
+@click.option(
+    "--minus", type=typed_word, multiple=True, metavar="WORD", help="Subtract it; may be repeated."
+)
+@arguments.count_option
+@arguments.limit_option
+@arguments.among_option
+@arguments.batch_option
+@click.option("--all", "every_word", is_flag=True, help="List the neighbours of every word.")
+@click.option("--approximate", is_flag=True, help="Make --all far faster, and miss a few words.")
+@arguments.interval_option
+@arguments.guess_option
+@output_options
+@arguments.quiet_option
+def similar(
+    model: Path,
+    words: tuple[str, ...],
+    minus: tuple[str, ...],
+    n: int,
+    limit: int | None,
+    among: Path | None,
+    batch: Path | None,
+    every_word: bool,
+    approximate: bool,
+    interval: bool,
+    guess: bool,
+    output: Output,
+) -> None:
+    """List the words nearest to the sum of some words.
+
+    MODEL is a model folder or a vector file. A WORD may be a whole sum, and so may each line
+    of --batch. With no word, it prompts for them.
+
+    \b
+    Examples:
+      w2vcli similar model paris
+      w2vcli similar model king woman --minus man
+      w2vcli similar model "king - man + woman"
+      w2vcli similar model "rich - poor" --among jobs.txt
+      w2vcli similar model --all -o neighbours.csv
+    """
+    ways = [bool(words or minus), bool(batch), every_word]
+    if sum(ways) > 1:
+        raise SettingsError("give words, --batch or --all, and only one of them")
+    if approximate and not every_word:
+        raise SettingsError("--approximate is for --all: other searches are quick already")
+    if not any(ways) and (output.path or not sys.stdin.isatty()):
+        raise SettingsError("name a word, or pass --batch - to read queries from standard input")
+    vectors = load(model)
+    columns = {"word": "s"} | _score_columns(vectors, interval, guess)
+    show = _showing_lists(output, columns, bool(batch or every_word), "neighbours", _rounded)
+    if every_word:
+        found = vectors.similar_all(
+            n, limit, among=among, interval=interval, approximate=approximate
+        )
+        for block in itertools.batched(found, queries_at_once(n), strict=False):
+            show([Answer(word, neighbours, {}) for word, neighbours in block])
+        return
+
+    def read(question: Any) -> list[Sum]:
+        lookup = vectors.lookup
+        return [lookup.read_arguments(words, minus) if ways[0] else lookup.read_line(question)]
+
+    def answer(questions: Questions, n: int = n) -> None:
+        show(queries.answer(questions, lambda asked: searcher.search(asked, n, interval)))
+
+    queries = Queries(vectors, output, read, vectors.query, guess, is_single=not batch)
+    searcher = vectors.searcher(limit, among)
+    if batch:
+        for questions in batches(batch, queries_at_once(n), output.as_json):
+            answer(questions)
+    elif words or minus:
+        answer([(None, words)])
+    else:
+        prompt(vectors, lambda line, n: answer([(None, line)], n), n)
 
 
-class Queries:
-    """One command's questions. Each guess is reported, and a failure does not stop the others."""
+@click.command("predict")
+@arguments.model_argument
+@click.argument("text", nargs=-1, type=typed_word)
+@arguments.count_option
+@arguments.among_option
+@arguments.batch_option
+@click.option("--all", "every_word", is_flag=True, help="Answer for every item or word by itself.")
+@output_options
+@arguments.quiet_option
+def predict(
+    model: Path,
+    text: tuple[str, ...],
+    n: int,
+    among: Path | None,
+    batch: Path | None,
+    every_word: bool,
+    output: Output,
+) -> None:
+    """List the most probable items for a basket, or words for a blank.
 
-    def __init__(self, vectors: Vectors, guess: bool | None, is_single: bool = False) -> None:
-        """`guess` is None for a command that has no such flag."""
-        self.vectors, self._guess = vectors, guess
-        self._is_single, self._failures = is_single, 0
+    For a model of words, TEXT has one _ for the blank, or is a lone word.
 
-    def answer(
-        self,
-        questions: Sequence[Numbered],
-        read: Callable[[Any], list[Any]],
-        ask: Callable[..., Any],
-    ) -> list[Answer]:
-        """`read` each question into sums, and pass those to `ask`."""
-        words = []
-        for _, question in questions if self._guess else ():
-            with contextlib.suppress(W2VError):  # reported below, in its turn
-                words += [word for asked in read(question) for word in asked.words]
-        guesses = self.vectors.guesses(words)  # all at once, which is far faster
-        report_guesses({word: guess.sources for word, guess in guesses.items()})
-        guessed = {word: guess.vector for word, guess in guesses.items()}
-        answers = []
-        for line, question in questions:
-            if line and not question:
-                answers.append(Answer(question, None, {"error": "the line is empty"}))
-                continue
-            try:
-                sums, note = read(question), {}
-                if self._guess:
-                    own = [word for asked in sums for word in asked.words if word in guesses]
-                    note = {"guessed": {word: guesses[word].sources for word in own}}
-                    sums = [asked.replacing(guessed) for asked in sums]
-                answers.append(Answer(question, ask(*sums), note))
-            except W2VError as error:
-                message = self._explain(error)
-                if self._is_single:
-                    raise (
-                        error if isinstance(error, SettingsError) else W2VError(message)
-                    ) from None
-                log.error("%s%s", f"line {line}: " if line else "", message)
-                answers.append(Answer(question, None, {"error": message}))
-                self._failures += 1
-        return answers
-
-    def _explain(self, error: W2VError) -> str:
-        if not isinstance(error, UnknownWordError):
-            return str(error)
-        if self._guess:
-            return f"{error.args[0]}, and is too unlike its words to be guessed"
-        text = str(error) if self._failures < _FAILURES_WITH_SUGGESTIONS else error.args[0]
-        if self._guess is None:
-            return text
-        return f"{text} (--guess makes a vector from its spelling)"
-
-    def finish(self, what: str) -> None:
-        if self._failures:
-            raise W2VError(f"{self._failures:,} of the {what} had no answer")
+    \b
+    Examples:
+      w2vcli predict model "the capital _ france"
+      w2vcli predict products 85123A 71053
+      w2vcli predict products --all --among stock.txt -o recommended.csv
+    """
+    if bool(text) + bool(batch) + every_word != 1:
+        raise SettingsError("give a text or some items, --batch or --all, and only one of them")
+    vectors = load(model)
+    predictor = vectors.predictor(among)
+    queries = Queries(vectors, output, lambda typed: [typed], predictor.read, is_single=bool(text))
+    blocks: Iterable[Questions] = [[(None, text)]]
+    if batch:
+        blocks = batches(batch, queries_at_once(n), output.as_json)
+    elif every_word:
+        blocks = itertools.batched(enumerate(vectors, 1), queries_at_once(n), strict=False)
+    columns = {"item" if vectors.model.holds_items else "word": "s", "probability": ".6g"}
+    more = {"estimate": predictor.settings["loss"] == "negative"}  # as it comes from noise draws
+    show = _showing_lists(output, columns, not text, "predictions", lambda entry: entry | more)
+    for questions in blocks:
+        show(queries.answer(questions, functools.partial(predictor.predict, n=n)))
 
 
-def report_guesses(sources: dict[str, list[str]]) -> None:
-    for word, known in sources.items():
-        log.warning("guessed %r from %s", word, ", ".join(map(repr, known)))
+def _showing_lists(
+    output: Output, columns: Columns, is_many: bool, key: str, for_json: Callable[..., Any]
+) -> Callable[[Sequence[Answer]], None]:
+    """A function that shows answers which are lists. Each of many comes after its query."""
+    write = output.table(({"query": "s"} if is_many else {}) | columns)
+
+    def show_rows(answers: Sequence[Answer]) -> None:
+        rows = [(query, *entry) for query, found, _ in answers for entry in found or ()]
+        write(rows if is_many else [row[1:] for row in rows])
+
+    def show_json(answers: Sequence[Answer]) -> None:
+        for query, found, note in answers:
+            record = {"query": query} if is_many else {}
+            if found is not None:
+                record[key] = [for_json(entry._asdict()) for entry in found]
+            print_json(record | note if is_many or note else record[key])
+
+    return show_json if output.as_json else show_rows
 
 
-def _stripped(lines: Sequence[str], first: int) -> list[Numbered]:
-    return [(at, text) for at, line in enumerate(lines, first) if (text := line.strip(" \t"))]
+def _score_columns(vectors: Vectors, interval: bool, guess: bool) -> Columns:
+    if not interval:
+        return {"score": ".4f"}
+    if guess:
+        raise SettingsError("a guess has no interval: leave out --guess or --interval")
+    resampled_runs(vectors.model)  # a model with none is refused once, and not for each line
+    return {"score": ".4f", "low": ".4f", "high": ".4f"}
 
 
-def batches(
-    path: Path,
-    most: int,
-    as_json: bool,
-    split: Callable[[Sequence[str], int], Sequence[Numbered]] = _stripped,
-) -> Iterator[Sequence[Numbered]]:
-    """A file's questions as they arrive, from at most `most` lines at a time."""
-    first = 1
-    for block in read_line_blocks(path):
-        for lines in itertools.batched(block, most, strict=False):
-            questions = split(lines, first)
-            if as_json and path == STANDARD_STREAM:  # a program may wait for an answer to each line
-                empty = {at: "" for at, line in enumerate(lines, first) if not line.strip()}
-                questions = sorted((empty | dict(questions)).items())
-            yield questions
-            sys.stdout.flush()
-            first += len(lines)
-
-
-def as_records(
-    answers: Sequence[Answer], key: str, found: Answers, columns: dict[str, Sequence[Any]]
-) -> Iterator[dict[str, Any]]:
-    """The JSON for each question. `found` has the lists of those that were answered."""
-    rows = zip(*columns.values(), strict=True)
-    lists = found.split(dict(zip(columns, row, strict=True)) for row in rows)
-    for question, value, note in answers:
-        yield {"query": question, **({} if value is None else {key: next(lists)}), **note}
-
-
-def repeated_questions(answers: Sequence[Answer], found: Answers) -> list[str]:
-    """For each row that was found, its question."""
-    questions = [answer.question for answer in answers if answer.value is not None]
-    return np.repeat(np.array(questions, object), found.sizes).tolist()
+def _rounded(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: round(v, 6) if isinstance(v, float) else v for key, v in record.items()}
 
 
 @click.command("similarity")
-@model_argument
+@arguments.model_argument
 @click.argument("words", nargs=-1, type=typed_word, metavar="[WORD WORD]")
-@click.option("--batch", type=PATH, help="Answer each pair in this file, or in - (standard input).")
-@interval_option
-@guess_option
-@rows_option
-@json_option
+@arguments.batch_option
+@arguments.interval_option
+@arguments.guess_option
+@output_options
 def similarity(
     model: Path,
     words: tuple[str, ...],
     batch: Path | None,
     interval: bool,
     guess: bool,
-    output: Path | None,
-    as_json: bool,
+    output: Output,
 ) -> None:
     """Print the cosine of two words or sums, or of each pair in a file.
 
@@ -177,9 +220,8 @@ def similarity(
     """
     if len(words) != (0 if batch else 2):
         raise SettingsError("give two words, or --batch; put quotes around a phrase")
-    output = rows_file(output, as_json, model, batch)
-    queries = Queries(vectors := load(model), guess, is_single=not batch)
-    numbers = score_columns(vectors, interval, guess)
+    vectors = load(model)
+    numbers = _score_columns(vectors, interval, guess)
 
     def read(pair: Sequence[str]) -> list[Sum]:
         if len(pair) != 2:
@@ -190,43 +232,28 @@ def similarity(
         found = vectors.similarity(first, second, interval=interval)
         return found if interval else [found]
 
-    with showing({"first": "s", "second": "s"} | numbers, output) as show:
-        for pairs in _pairs_in(batch, as_json) if batch else [[(None, words)]]:
-            answers = queries.answer(pairs, read, ask)
-            if as_json:
-                for pair, values, note in answers:
-                    rounded = (round(value, 6) for value in values or ())
-                    print_json(
-                        {"words": list(pair), **dict(zip(numbers, rounded, strict=False)), **note}
-                    )
-            elif rows := [(*pair, *values) for pair, values, _ in answers if values]:
-                show(*zip(*rows, strict=True))
-    queries.finish("pairs")
+    queries = Queries(vectors, output, read, ask, guess, is_single=not batch)
+    write = output.table({"first": "s", "second": "s"} | numbers)
+    blocks: Iterable[Questions] = [[(None, words)]]
+    if batch:
+        from w2vcli.vectors.questions import PairReader
 
-
-def score_columns(vectors: Vectors, interval: bool, guess: bool) -> dict[str, str]:
-    if interval and guess:
-        raise SettingsError("a guess has no interval: leave out --guess or --interval")
-    if interval and vectors.intervals:  # which refuses a model that has none
-        return {"score": ".4f", "low": ".4f", "high": ".4f"}
-    return {"score": ".4f"}
-
-
-def _pairs_in(path: Path, as_json: bool) -> Iterable[Sequence[Numbered]]:
-    from w2vcli.vectors.questions import PairReader
-
-    return batches(path, _PAIRS_AT_ONCE, as_json, PairReader().read)
+        blocks = batches(batch, queries_at_once(1), output.as_json, PairReader().read)
+    for answers in map(queries.answer, blocks):
+        if not output.as_json:
+            write([(*pair, *values) for pair, values, _ in answers if values])
+            continue
+        for pair, values, note in answers:
+            scores = _rounded(dict(zip(numbers, values, strict=True))) if values else {}
+            print_json({"words": list(pair)} | scores | note)
 
 
 @click.command("vector")
-@model_argument
+@arguments.model_argument
 @click.argument("words", nargs=-1, required=True, type=typed_word, metavar="WORD...")
-@guess_option
-@rows_option
-@json_option
-def vector(
-    model: Path, words: tuple[str, ...], guess: bool, output: Path | None, as_json: bool
-) -> None:
+@arguments.guess_option
+@output_options
+def vector(model: Path, words: tuple[str, ...], guess: bool, output: Output) -> None:
     """Print the vectors of some words.
 
     Each row is a word as it was typed, and then its numbers. Put -- before a word that begins
@@ -239,16 +266,13 @@ def vector(
     """
     from w2vcli.store.formats.numbers import coordinate_names
 
-    output = rows_file(output, as_json, model)
-    queries = Queries(vectors := load(model), guess)
-    asked = [(None, word) for word in words]
-    answers = queries.answer(asked, lambda word: [vectors.lookup.read(word)], vectors.vector)
-    answers = [answer for answer in answers if answer.value is not None]
-    if as_json:  # str gives the fewest digits that read back as the same float32
-        print_json(
-            [{"word": w, "vector": [float(str(x)) for x in v], **note} for w, v, note in answers]
-        )
+    vectors = load(model)
+    queries = Queries(vectors, output, lambda w: [vectors.lookup.read(w)], vectors.vector, guess)
+    answers = queries.answer([(None, word) for word in words])
+    found = [answer for answer in answers if answer.value is not None]
+    if output.as_json:  # str gives the fewest digits that read back as the same float32
+        records = [{"word": w, "vector": [float(str(x)) for x in v]} | note for w, v, note in found]
+        print_json(records)
     else:
-        with showing({"word": "s", coordinate_names(vectors.dim): "vector"}, output) as show:
-            show([a.question for a in answers], np.array([a.value for a in answers]))
-    queries.finish("words")
+        write = output.table({"word": "s", coordinate_names(vectors.dim): "vector"})
+        write([(word, values) for word, values, _ in found])

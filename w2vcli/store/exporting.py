@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.arrays import checked_norms, reciprocals, row_blocks
 from w2vcli.store.destination import Destination, check_outputs
@@ -48,7 +50,7 @@ def export(
     """Write the vectors, and say where. `also_read` are inputs besides the model."""
     file_format = choose_format(output, file_format)
     checked_norms(model.matrix, model.vocabulary.word)
-    check_words(words := model.vocabulary.words, file_format)
+    _check_words(words := model.vocabulary.words, file_format)
     inputs = [file for path in (model.path, *also_read) for file in files_read(path)]
     if file_format == "model":
         _export_folder(model, output, inputs)
@@ -59,7 +61,7 @@ def export(
         suffix = ".npy" if file_format == "npy" else ".tsv"
         check_outputs([output, word_list := word_list_path(output, suffix)], inputs)
         with matrix.writing_pair(output, suffix, words) as file:
-            matrix.write(file, model.matrix, file_format)
+            matrix.write(file, suffix, row_blocks(model.matrix), model.matrix.shape)
         return [output, word_list]
     check_outputs([output], inputs)
     if file_format == "csv":
@@ -70,6 +72,18 @@ def export(
         file.writelines(one_ahead(pieces))  # one core formats, and another compresses and writes
     matrix.drop_word_list(output)
     return [output]
+
+
+def export_growing(
+    output: Path, blocks: Iterable[np.ndarray], dim: int, keys: list[str] | None, read: list[Path]
+) -> None:
+    """A matrix of yet unknown length. Its `keys`, if it has any, grow as the blocks come."""
+    suffix = plain_suffix(output)
+    outputs = [output] if keys is None else [output, word_list_path(output, suffix)]
+    check_outputs(outputs, [file for path in read for file in files_read(path)])
+    with matrix.writing_pair(output, suffix, [] if keys is None else keys) as file:
+        matrix.write(file, suffix, blocks, (0, dim))
+        _check_words(keys or [], _FORMAT_OF_SUFFIX[suffix], "-o NAME.parquet")
 
 
 def choose_format(output: Path, file_format: str | None) -> str:
@@ -83,7 +97,7 @@ def choose_format(output: Path, file_format: str | None) -> str:
     return file_format or _FORMAT_OF_SUFFIX.get(plain_suffix(output), "text")
 
 
-def check_words(words: list[str], file_format: str, other: str = "--format model") -> None:
+def _check_words(words: list[str], file_format: str, other: str = "--format model") -> None:
     unfit = re.compile(_UNFIT_WORD[file_format], re.MULTILINE).search(listed := "\n".join(words))
     if unfit or listed.count("\n") >= len(words) > 0:
         row = listed.count("\n", 0, unfit.start()) if unfit else 0

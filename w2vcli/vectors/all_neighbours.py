@@ -12,7 +12,7 @@ from w2vcli.errors import missing_extra
 from w2vcli.store.arrays import reciprocals, row_slices, unit_rows
 from w2vcli.system.machine import usable_cores
 from w2vcli.system.threads import in_threads, one_ahead
-from w2vcli.vectors.search import Answers, BestRows, Searcher, nearest, queries_at_once
+from w2vcli.vectors.search import BestRows, Ranking, Searcher, nearest, queries_at_once
 
 _TILE = 2048  # words on each side of a square of cosines
 _MOST_HELD = 2**24  # neighbours, of all the words together
@@ -23,32 +23,29 @@ _SAMPLED_WORDS = 1000
 _RECALL = 0.96  # to aim for, so that chance in the sample does not take it under 0.95
 
 log = logging.getLogger(__name__)
-Found = Iterator[tuple[np.ndarray, np.ndarray]]  # for each block of words, as `nearest` gives it
 
 
 def all_neighbours(
-    asked: Searcher, candidates: Searcher, n: int, approximate: bool = False
-) -> Iterator[tuple[np.ndarray, Answers]]:
-    """The rows of `asked` in blocks, with their neighbours. A vector of zeros has none."""
+    asked: Searcher, candidates: Searcher, n: int, approximate: bool
+) -> Iterator[tuple[np.ndarray, Ranking]]:
+    """The rows of `asked` in blocks, with their n nearest places. A vector of zeros has none."""
     if zeros := np.count_nonzero(asked.norms == 0):
         log.warning("left out %s words whose vectors are 0", f"{zeros:,}")
-    spare = min(n + 1, len(candidates.matrix))  # a word finds itself too
+    n = min(n, len(candidates.matrix))
     if approximate and len(candidates.matrix) >= max(_FEWEST_INDEXED, 100 * n):
-        found = _from_an_index(asked, candidates, spare)
-    elif asked is candidates and spare * len(asked.matrix) <= _MOST_HELD:
-        found = _each_cosine_once(asked, spare)
+        found = _from_an_index(asked, candidates, n)
+    elif asked is candidates and n * len(asked.matrix) <= _MOST_HELD:
+        found = _each_cosine_once(asked, n)
     else:
-        found = _block_by_block(asked, candidates, spare)
+        found = _block_by_block(asked, candidates, n)
     done = 0
     for places, cosines in one_ahead(found):  # so that no core waits while the caller prints
         block = np.arange(done, done := done + len(places))
-        own, rows, usable = asked.row_at(block), candidates.row_at(places), asked.norms[block] > 0
-        kept = (rows != own[:, None]) & (places >= 0)
-        kept &= kept.cumsum(axis=1) <= n
-        yield own[usable], Answers.of(rows[usable], cosines[usable], kept[usable])
+        usable = asked.norms[block] > 0
+        yield asked.row_at(block[usable]), (places[usable], cosines[usable])
 
 
-def _each_cosine_once(words: Searcher, n: int) -> Found:
+def _each_cosine_once(words: Searcher, n: int) -> Iterator[Ranking]:
     """The table of cosines is symmetric, so a tile above its diagonal serves both sets of words."""
     scales, starts = reciprocals(words.norms)[:, None], range(0, len(words.matrix), _TILE)
     waiting = deque((start, BestRows(len(scales[start:][:_TILE]), n)) for start in starts)
@@ -71,7 +68,7 @@ def _each_cosine_once(words: Searcher, n: int) -> Found:
         yield waiting.popleft()[1].result()
 
 
-def _block_by_block(asked: Searcher, candidates: Searcher, n: int) -> Found:
+def _block_by_block(asked: Searcher, candidates: Searcher, n: int) -> Iterator[Ranking]:
     for start in range(0, len(asked.matrix), step := queries_at_once(n)):
         queries, began = unit_rows(asked.matrix[start : start + step]), time.monotonic()
         found = nearest(candidates.matrix, candidates.norms, queries, n)
@@ -85,7 +82,7 @@ def _announce(seconds: float) -> None:
         log.info("this will take about %.0f min more; --approximate is far faster", seconds / 60)
 
 
-def _from_an_index(asked: Searcher, candidates: Searcher, n: int) -> Found:
+def _from_an_index(asked: Searcher, candidates: Searcher, n: int) -> Iterator[Ranking]:
     """Faiss sorts the words into cells. A query scans the nearest cells by short codes, and then
     takes the true cosines of the best. It scans as many as a sample of the words shows it must."""
     try:

@@ -16,7 +16,7 @@ from w2vcli.store.arrays import checked_norms, row_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.vectors.lookup import Lookup
-from w2vcli.vectors.search import Searcher
+from w2vcli.vectors.search import Searcher, nearest_words
 
 NEIGHBOURS = 10
 COMMON_WORDS = 1000
@@ -50,27 +50,24 @@ class Comparison(NamedTuple):
     common_overlap: float  # the same, for the commonest words alone
 
 
-def compare(first: Model, second: Model, asked: Sequence[str] | None, n: int) -> Comparison:
-    """The n most changed words, or else the `asked` ones, spelt as both models have them."""
+def compare(first: Model, second: Model, asked: Sequence[str], n: int) -> Comparison:
+    """The `asked` words, or else the n most changed."""
+    asked_rows = [shared_row(first, second, word) for word in asked]
     rows, partners = shared_rows(first, second)
     distances = _distances(first.matrix, rows, second.matrix, partners)
-    if has_verdict := all(
-        m.resampled is not None and len(m.resampled) > 1 for m in (first, second)
-    ):
+    if has_verdict := first.resampled is not None and second.resampled is not None:
         changes = _beyond_chance(first, rows, second, partners)
     else:
         usual = _usual(distances)
         changes = (distances - usual) / (usual + _NEGLIGIBLE)
     listed = np.argsort(-changes, kind="stable")
-    if asked is None:
-        listed = listed[:n]
-    else:
-        listed = listed[np.isin(rows[listed], list(map(Lookup(first).row, asked)))]
+    listed = listed[np.isin(rows[listed], asked_rows)] if asked else listed[:n]
 
     groups = listed, _sample(len(rows)), _sample(min(len(rows), COMMON_WORDS))
     places = np.unique(np.concatenate(groups))
-    sides = _neighbours(first, rows[places]), _neighbours(second, partners[places])
-    neighbours = {place: (a, b) for place, a, b in zip(places, *sides, strict=True)}
+    in_first = nearest_words(first, rows[places], NEIGHBOURS)
+    in_second = nearest_words(second, partners[places], NEIGHBOURS)
+    neighbours = {place: (a, b) for place, a, b in zip(places, in_first, in_second, strict=True)}
     verdicts = (changes >= STANDS_OUT).tolist() if has_verdict else [None] * len(rows)
     words = [
         Change(word, float(changes[p]), float(distances[p]), *neighbours[p], verdicts[p])
@@ -81,13 +78,13 @@ def compare(first: Model, second: Model, asked: Sequence[str] | None, n: int) ->
     return Comparison(words, len(rows), standing_out, float(overlap), float(common))
 
 
-def shared_word(first: Lookup, second: Lookup, typed: str) -> str:
-    """The word as both models store it, or an error that names the model which lacks it."""
-    spellings = [word for lookup in (first, second) if (word := lookup.stored(typed))]
-    for word in spellings:
-        if first.stored(word) == word == second.stored(word):
-            return word
-    name, lacking = ("the second model", second) if typed in first else ("the first model", first)
+def shared_row(first: Model, second: Model, typed: str) -> int:
+    """The first model's row of a word that both have, or an error that names the one lacking it."""
+    ours, theirs = Lookup(first), Lookup(second)
+    for word in filter(None, (ours.stored(typed), theirs.stored(typed))):
+        if ours.stored(word) == word == theirs.stored(word):
+            return ours.row(word)
+    name, lacking = ("the second model", theirs) if typed in ours else ("the first model", ours)
     message = f"{typed!r} is not in {lacking.name or name}"
     raise UnknownWordError(message, lambda: lacking.suggestions(typed))
 
@@ -152,11 +149,6 @@ def _usual(distances: np.ndarray) -> np.ndarray:
 def _sample(size: int) -> np.ndarray:
     """Places spread evenly over the first `size`."""
     return np.linspace(0, size - 1, min(size, _SAMPLED_WORDS)).round().astype(int)
-
-
-def _neighbours(model: Model, rows: np.ndarray) -> list[list[str]]:
-    found = Searcher(model).neighbours_of(rows, NEIGHBOURS)
-    return list(map(model.vocabulary.words_at, found))
 
 
 def _overlap(first: list[str], second: list[str]) -> float:

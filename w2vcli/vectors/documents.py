@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,10 +35,6 @@ class Counts:
     known_words: int = 0
     empty: int = 0  # texts with no known word
     first_empty_row: int | None = None
-    keys: list[str] = field(default_factory=list)  # of sessions, or of files that are one text
-
-    def as_json(self) -> dict[str, int | None]:
-        return {name: value for name, value in vars(self).items() if name != "keys"}
 
     def add(self, sizes: np.ndarray) -> None:
         """Count some more texts, given how many known words each has."""
@@ -61,38 +57,38 @@ class Embedder:
 
     def __init__(self, model: Model) -> None:
         tokenization = model.tokenization() or _likely_tokenization(model.vocabulary)
-        self._reader = TextReader(
-            tokenization, model.vocabulary.words, holds_items=model.holds_items
-        )
-        self._weights = word_weights(model.vocabulary)
+        self._reader = TextReader(tokenization, model.vocabulary.words, model.holds_items)
+        self._model, self._weights = model, word_weights(model.vocabulary)
 
-    def embed(self, model: Model, texts: Iterable[Any]) -> np.ndarray:
+    def embed(self, texts: Iterable[Any]) -> np.ndarray:
         numbers, counts = bytearray(), Counts()  # a bytearray grows in place
-        for block in self.blocks(model, [Sentences(texts)], ReadingSettings(), counts):
+        for block in self.blocks([Sentences(texts)], ReadingSettings(), counts):
             numbers += block.data
         counts.warn_of_empty_texts()
-        return np.frombuffer(numbers, np.float32).reshape(-1, model.matrix.shape[1])
+        return np.frombuffer(numbers, np.float32).reshape(-1, self._model.matrix.shape[1])
 
     def blocks(
         self,
-        model: Model,
         sources: list[Source],
         settings: ReadingSettings,
         counts: Counts,
         progress: Progress | None = None,
+        keys: list[str] | None = None,
     ) -> Iterator[np.ndarray]:
-        """The texts' vectors in order, a few at a time."""
-        matrix = np.ascontiguousarray(model.matrix)
+        """The texts' vectors in order, a few at a time. `keys` gets sessions' or files' names."""
+        matrix = np.ascontiguousarray(self._model.matrix)
         total, size = np.zeros(matrix.shape[1]), 0  # of the text that has not ended yet
         step = _NUMBERS_AT_ONCE // len(total)
-        for rows in self._reader.rows(sources, settings, progress, keys=counts.keys):
+        for rows in self._reader.rows(sources, settings, progress, keys=keys):
             for start in range(0, len(rows), step):
                 part = rows[start : start + step]
                 sizes = np.empty(np.count_nonzero(part == BREAK), np.int64)
                 vectors = np.empty((len(sizes), len(total)), np.float32)
                 size = _weighted_means(part, matrix, self._weights, total, size, vectors, sizes)
                 if not np.isfinite(vectors).all():
-                    checked_norms(matrix, model.vocabulary.word)  # which names the damaged word
+                    checked_norms(
+                        matrix, self._model.vocabulary.word
+                    )  # which names the damaged word
                 counts.add(sizes)
                 yield vectors
 

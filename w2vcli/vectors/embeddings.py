@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -16,45 +16,21 @@ from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.vectors.lookup import Lookup, Sum, WordList
-from w2vcli.vectors.search import Answers, Query, Searcher, word_queries
+from w2vcli.vectors.intervals import interval_between
+from w2vcli.vectors.lookup import Lookup, Query, Sum, WordList, at_least_one
+from w2vcli.vectors.search import Neighbours, Searcher, word_queries
 
 if TYPE_CHECKING:  # each is imported when it is used, so that one query waits for none
     from matplotlib.figure import Figure
 
     from w2vcli.vectors.comparison import Comparison
     from w2vcli.vectors.documents import Embedder
-    from w2vcli.vectors.guessing import Guesser
-    from w2vcli.vectors.intervals import Intervals
+    from w2vcli.vectors.guessing import Guess, Guesser
     from w2vcli.vectors.predict import Predictor
 
 StrPath = str | os.PathLike[str]
-Neighbours = list[Any]  # of Neighbour, or with an interval, of BoundedNeighbour
 Term = str | np.ndarray | Sum  # a str is a word, a phrase, or a sum such as "king - man"
 Terms = Term | Iterable[Term]
-_NO_FILE = Path(os.devnull)
-
-
-class Neighbour(NamedTuple):
-    word: str
-    score: float
-
-
-class BoundedNeighbour(NamedTuple):
-    word: str
-    score: float
-    low: float
-    high: float
-
-
-class Prediction(NamedTuple):
-    word: str
-    probability: float
-
-
-class Guess(NamedTuple):
-    vector: np.ndarray
-    sources: list[str]  # the known words that weigh most in it, heaviest first
 
 
 class _FixedList(list[str]):
@@ -81,13 +57,10 @@ class Vectors:
     ) -> None:
         """Row i of `matrix` is the vector of `words[i]`. A float32 matrix is not copied."""
         vocabulary = words if isinstance(words, Vocabulary) else _checked_vocabulary(list(words))
-        model = Model(
-            _NO_FILE,
-            vocabulary,
-            _checked_matrix(matrix, vocabulary),
-            tokenizer=tokenization.tokenizer if tokenization else None,
-            encoded_tokenization=tokenization.encode() if tokenization else None,
-        )
+        model = Model(Path(os.devnull), vocabulary, _checked_matrix(matrix, vocabulary))
+        if tokenization:
+            encoded = tokenization.encode()
+            model = replace(model, tokenizer=tokenization.tokenizer, encoded_tokenization=encoded)
         self._hold(model, matrix_may_change=True)
 
     @classmethod
@@ -97,13 +70,14 @@ class Vectors:
         return vectors
 
     def _hold(self, model: Model, matrix_may_change: bool) -> None:
-        self._model, self.lookup = model, Lookup(model)
+        self.model, self.lookup = model, Lookup(model)
         self._matrix_may_change = matrix_may_change
         self._searchers: dict[int | None, Searcher] = {}  # by limit
+        self._idle_embedders: list[Embedder] = []  # each is slow to prepare, and serves one thread
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._model.vocabulary
+        return self.model.vocabulary
 
     @cached_property
     def words(self) -> list[str]:
@@ -114,19 +88,19 @@ class Vectors:
     def matrix(self) -> np.ndarray:
         """Changes to it show in later answers, and never in the file that it came from."""
         self._matrix_may_change = True
-        return self._model.matrix
+        return self.model.matrix
 
     @matrix.setter
     def matrix(self, matrix: np.ndarray) -> None:
         matrix = _checked_matrix(matrix, self.vocabulary)
-        self._hold(replace(self._model, matrix=matrix, resampled=None), matrix_may_change=True)
+        self._hold(replace(self.model, matrix=matrix, resampled=None), matrix_may_change=True)
 
     @property
     def dim(self) -> int:
-        return self._model.matrix.shape[1]
+        return self.model.matrix.shape[1]
 
     def __len__(self) -> int:
-        return len(self._model.matrix)
+        return len(self.model.matrix)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.vocabulary.words)
@@ -138,7 +112,7 @@ class Vectors:
         """A copy of a word's vector, or a matrix with a row for each of several words."""
         is_several = isinstance(words, Iterable) and not isinstance(words, str | bytes)
         rows = list(map(self.row, words)) if is_several else self.row(words)
-        return np.array(self._model.matrix[rows])
+        return np.array(self.model.matrix[rows])
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words, {self.dim} dimensions>"
@@ -163,18 +137,14 @@ class Vectors:
 
     def guesses(self, words: Iterable[str]) -> dict[str, Guess]:
         """The unknown ones among these words that can be guessed, each with its sources."""
-        if not (unknown := [word for word in dict.fromkeys(words) if word not in self]):
-            return {}
-        found = self._guesser.guess(unknown, self._model.matrix)
-        return {
-            word: Guess(vector, [self.words[row] for row in rows]) for word, vector, rows in found
-        }
+        unknown = [word for word in dict.fromkeys(words) if word not in self]
+        return dict(self._guesser.guess(unknown, self.model.matrix)) if unknown else {}
 
     @cached_property
     def _guesser(self) -> Guesser:
         from w2vcli.vectors.guessing import Guesser
 
-        checked_norms(self._model.matrix, self.vocabulary.word)
+        checked_norms(self.model.matrix, self.vocabulary.word)
         return Guesser(self.vocabulary.words)
 
     def similarity(self, first: Term, second: Term, *, interval: bool = False) -> Any:
@@ -183,7 +153,7 @@ class Vectors:
         cosine = min(1.0, max(-1.0, float(a.dot(b)) / (a_length * b_length or 1)))
         if not interval:
             return cosine
-        return cosine, *self.intervals.between(self.query(first), self.query(second), cosine)
+        return cosine, *interval_between(self.model, self.query(first), self.query(second), cosine)
 
     def similar(
         self,
@@ -200,48 +170,44 @@ class Vectors:
         words are searched, and only those `among` a list or a file.
         """
         query = self.query([term for given in words for term in _as_terms(given)], minus)
-        return self.search([query], n, limit, among=among, interval=interval)[0]
+        return self.searcher(limit, among).search([query], n, interval)[0]
 
     def query(self, words: Terms, minus: Terms = ()) -> Query:
         """The sum of the unit vectors of `words`, less those of `minus`."""
-        added = [part for term in _as_terms(words) for part in self._read(term)]
-        taken = [(-sign, part) for term in _as_terms(minus) for sign, part in self._read(term)]
-        if not added + taken:
+        terms = [part for term in _as_terms(words) for part in self._read(term)]
+        terms += [(-sign, part) for term in _as_terms(minus) for sign, part in self._read(term)]
+        if not terms:
             raise W2VError("name at least one word")
-        direction, rows, signs = np.zeros(self.dim), [], [sign for sign, _ in added + taken]
-        for sign, term in added + taken:
+        total, rows = np.zeros(self.dim), []
+        for sign, term in terms:
             vector, length, own_rows = self._fetch(term)
             rows += own_rows
-            direction += vector * (sign / (length or 1))
-        if not (length := math.sqrt(direction.dot(direction))) > 1e-5:
-            raise W2VError(
-                "the query has no direction: its words cancel out, or their vectors are 0"
-            )
-        return Query(
-            (direction / length).astype(np.float32),
-            rows,
-            signs if len(rows) == len(signs) else None,
-        )
+            total += vector * (sign / (length or 1))
+        if not (length := math.sqrt(total.dot(total))) > 1e-5:
+            raise W2VError("the query has no direction: its words cancel out, or are all zeros")
+        signs = [sign for sign, _ in terms] if len(rows) == len(terms) else None
+        return Query((total / length).astype(np.float32), rows, signs)
 
-    def _read(self, term: Term) -> list[tuple[int, str | np.ndarray]]:
-        term = self.lookup.read(term) if isinstance(term, str) else term
-        return term.terms if isinstance(term, Sum) else [(1, term)]
+    def _read(self, term: Term) -> Sum:
+        if isinstance(term, str):
+            return self.lookup.read(term)
+        return term if isinstance(term, Sum) else Sum([(1, term)])
 
     def _vector(self, term: Term) -> tuple[np.ndarray, float]:
         """A term's vector in float64, and its length."""
         if len(terms := self._read(term)) == 1 and terms[0][0] == 1:
             return self._fetch(terms[0][1])[:2]
-        return self.query(Sum(terms)).direction.astype(np.float64), 1
+        return self.query(terms).direction.astype(np.float64), 1
 
     def _fetch(self, term: str | np.ndarray) -> tuple[np.ndarray, float, list[int]]:
         """A word or a vector in float64, its length, and its row if it has one."""
         if isinstance(term, str) or not np.ndim(term):
             rows = [self.lookup.row(term)]
-            vector = self._model.matrix[rows[0]].astype(np.float64)
+            vector = self.model.matrix[rows[0]].astype(np.float64)
         else:
             vector, rows = _checked_vector(term, self.dim), []
         if not math.isfinite(length := math.sqrt(vector.dot(vector))):
-            checked_norms(self._model.matrix, self.vocabulary.word)  # which names the word
+            checked_norms(self.model.matrix, self.vocabulary.word)  # which names the word
         return vector, length, rows
 
     def search(
@@ -254,8 +220,7 @@ class Vectors:
         interval: bool = False,
     ) -> list[Neighbours]:
         """The answers to many queries, in one pass over the matrix."""
-        found = self.searcher(limit, among).answer(queries, _checked_count(n))
-        return self._neighbours(found, queries if interval else None)
+        return self.searcher(limit, among).search(queries, n, interval)
 
     def similar_all(
         self,
@@ -267,43 +232,22 @@ class Vectors:
         approximate: bool = False,
     ) -> Iterator[tuple[str, Neighbours]]:
         """Each of the `limit` most frequent words with its neighbours, as they are found."""
-        for asked, found in self.all_neighbours(n, limit, among, approximate):
-            lists = self._neighbours(found, list(asked.values()) if interval else None)
-            yield from zip(asked, lists, strict=True)
-
-    def all_neighbours(
-        self, n: int, limit: int | None, among: WordList | None, approximate: bool
-    ) -> Iterator[tuple[dict[str, Query], Answers]]:
-        """The same in blocks, as arrays, which are far faster to print."""
         from w2vcli.vectors.all_neighbours import all_neighbours
 
-        asked = self.searcher(limit)
+        asked, spare = self.searcher(limit), at_least_one(n, "n") + 1  # a word finds itself too
         candidates = asked if among is None else self.searcher(limit, among)
-        for rows, found in all_neighbours(asked, candidates, _checked_count(n), approximate):
-            words, queries = self.vocabulary.words_at(rows), word_queries(self._model, rows)
-            yield dict(zip(words, queries, strict=True)), found
+        for rows, found in all_neighbours(asked, candidates, spare, approximate):
+            lists = candidates.neighbours(word_queries(self.model, rows), found, n, interval)
+            yield from zip(self.vocabulary.words_at(rows), lists, strict=True)
 
     def searcher(self, limit: int | None = None, among: WordList | None = None) -> Searcher:
         """It measures its rows, so the last one is kept for as long as they cannot change."""
         if among is not None or self._matrix_may_change:
-            return Searcher(self._model, self.lookup.choose(limit, among))
+            return Searcher(self.model, self.lookup.choose(limit, among))
         if (searcher := self._searchers.get(limit)) is None:
-            searcher = Searcher(self._model, self.lookup.choose(limit))
+            searcher = Searcher(self.model, self.lookup.choose(limit))
             self._searchers = {limit: searcher}
         return searcher
-
-    @cached_property
-    def intervals(self) -> Intervals:
-        from w2vcli.vectors.intervals import Intervals
-
-        return Intervals(self._model)
-
-    def _neighbours(self, found: Answers, to_bound: Sequence[Query] | None) -> list[Neighbours]:
-        columns = self.vocabulary.words_at(found.rows), found.scores.tolist()
-        if to_bound is None:
-            return list(found.split(map(Neighbour, *columns, strict=True)))
-        bounds = self.intervals.of_answers(to_bound, found)
-        return list(found.split(map(BoundedNeighbour, *columns, *bounds, strict=True)))
 
     def predict(
         self,
@@ -320,21 +264,17 @@ class Vectors:
         """
         if (query is not None) + (batch is not None) + all != 1:
             raise SettingsError("give a query, batch= or all=True, and only one of them")
-        predictor = self.predictor()
-        asked = [query] if query is not None else self.words if batch is None else batch
-        if isinstance(asked, str):
+        if isinstance(batch, str):
             raise SettingsError("batch= takes a list of queries")
-        contexts = [predictor.read([q] if isinstance(q, str) else list(map(str, q))) for q in asked]
-        predictor.warn_of_unknown_words()
-        found = predictor.best(contexts, _checked_count(n), self.lookup.choose(among=among))
-        words = self.vocabulary.words_at(found.rows)
-        lists = list(found.split(map(Prediction, words, found.scores.tolist(), strict=True)))
+        predictor = self.predictor(among)
+        asked = [query] if query is not None else self if batch is None else batch
+        lists = predictor.predict(list(map(predictor.read, asked)), n)
         return lists if query is None else lists[0]
 
-    def predictor(self) -> Predictor:
+    def predictor(self, among: WordList | None = None) -> Predictor:
         from w2vcli.vectors.predict import Predictor
 
-        return Predictor(self._model, self.lookup)
+        return Predictor(self.model, self.lookup, self.lookup.choose(among=among))
 
     def evaluate(
         self,
@@ -359,8 +299,7 @@ class Vectors:
         from w2vcli.vectors.evaluation import Evaluator
         from w2vcli.vectors.questions import read_questions
 
-        self.lookup.choose(limit)  # which checks it
-        evaluator = Evaluator(self._model, limit, self.guesses if guess else None)
+        evaluator = Evaluator(self.model, limit, self.guesses if guess else None)
         return evaluator.score(read_questions(Path(os.path.expanduser(path))))
 
     def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
@@ -373,28 +312,22 @@ class Vectors:
         try:
             embedder = self._idle_embedders.pop()
         except IndexError:
-            embedder = Embedder(self._model)
-        vectors = embedder.embed(self._model, [texts] if isinstance(texts, str) else texts)
+            embedder = Embedder(self.model)
+        vectors = embedder.embed([texts] if isinstance(texts, str) else texts)
         self._idle_embedders.append(embedder)
         return vectors[0] if isinstance(texts, str) else vectors
 
-    @cached_property
-    def _idle_embedders(self) -> list[Embedder]:
-        """Preparing one takes longer than embedding a short text. Each thread needs its own."""
-        return []
-
     def compare(self, other: Vectors, *words: str, n: int = 20) -> Comparison:
         """The n words whose meaning differs most in `other`, or else the given words."""
-        from w2vcli.vectors.comparison import compare, shared_word
+        from w2vcli.vectors.comparison import compare
 
-        asked = [shared_word(self.lookup, other.lookup, word) for word in words]
-        return compare(self._model, other._model, asked or None, _checked_count(n))
+        return compare(self.model, other.model, words, at_least_one(n, "n"))
 
     def aligned_to(self, other: Vectors) -> Vectors:
         """These vectors, rotated into the space of `other`."""
         from w2vcli.vectors.comparison import aligned
 
-        return Vectors.of(aligned(self._model, other._model))
+        return Vectors.of(aligned(self.model, other.model))
 
     def cluster(self, k: int, *, limit: int | None = None, seed: int = 1) -> dict[str, int]:
         """Each of the `limit` most frequent words, with the number of its class among k."""
@@ -408,7 +341,7 @@ class Vectors:
         """A map of the words with n neighbours each, or of some groups of common words."""
         from w2vcli.vectors import plots
 
-        return plots.draw_map(plots.word_map(self._model, list(map(self.row, words)), n))
+        return plots.draw_map(plots.word_map(self.model, words, n))
 
     def save(
         self, path: StrPath, format: str | None = None, *, among: WordList | None = None
@@ -416,7 +349,7 @@ class Vectors:
         """Write the vectors as `w2vcli export` does. With no `format`, the name decides."""
         from w2vcli.store.exporting import export
 
-        chosen = self._model.take(self.lookup.choose(among=among))
+        chosen = self.model.take(self.lookup.choose(among=among))
         export(chosen, Path(os.path.expanduser(path)), format)
 
 
@@ -428,12 +361,6 @@ def _as_terms(terms: Any) -> list[Any]:
         return [terms]
     parts = list(terms)
     return [parts] if parts and isinstance(parts[0], float | int | np.number) else parts
-
-
-def _checked_count(n: int) -> int:
-    if n < 1:
-        raise SettingsError(f"n must be 1 or more, not {n}")
-    return n
 
 
 def _checked_vocabulary(words: list[str]) -> Vocabulary:

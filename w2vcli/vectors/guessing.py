@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA  # edits: a letter added, dropped or changed, or two swapped
@@ -24,10 +24,13 @@ _WORDS_AT_ONCE = 2**12
 _NAMED_SOURCES = 5
 _LEAST_SHARE = 0.3  # of its letters that a word must have in common with one, to be guessed
 _COMMON_WORDS = 10_000
-
-Found = tuple[str, np.ndarray, list[int]]  # a word, its vector, and the rows that weigh most in it
 _SHORTEST_TYPO = 4  # nearly any shorter string is one edit from some word, and is inside many
 _MISSPELT_WORDS = 2**16  # only this many of the most frequent words are looked for in typos
+
+
+class Guess(NamedTuple):
+    vector: np.ndarray
+    sources: list[str]  # the known words that weigh most in it, heaviest first
 
 
 class _Clues(NamedTuple):
@@ -116,11 +119,11 @@ def _rows_that_may_matter(known: list[str], asked: list[str]) -> list[int]:
 
 class Guesser:
     def __init__(self, words: list[str]) -> None:
-        self._known = plain_spellings(words)
+        self._words, self._known = words, plain_spellings(words)
         self._indexes: _Indexes | None = None
         self._was_asked = False
 
-    def guess(self, words: list[str], matrix: np.ndarray) -> Iterator[Found]:
+    def guess(self, words: list[str], matrix: np.ndarray) -> Iterator[tuple[str, Guess]]:
         """The guess for each word that is like some known ones."""
         asked = plain_spellings(["_".join(word.split()) for word in words])
         if self._was_asked or len(asked) > _FEW_WORDS:
@@ -129,14 +132,18 @@ class Guesser:
             indexes = _Indexes(self._known, matrix, asked)
         self._was_asked = True
         for start in range(0, len(asked), _WORDS_AT_ONCE):
-            part = slice(start, start + _WORDS_AT_ONCE)
-            yield from _guesses(words[part], indexes.clues(asked[part]), matrix)
+            clues = indexes.clues(asked[start : start + _WORDS_AT_ONCE])
+            for at, vector, rows in _weighted_means(clues, matrix):
+                yield words[start + at], Guess(vector, [self._words[row] for row in rows])
 
 
-def _guesses(words: list[str], clues: _Clues, matrix: np.ndarray) -> Iterator[Found]:
-    """Each known word counts by its direction, and a guess is as long as they are on average."""
+def _weighted_means(clues: _Clues, matrix: np.ndarray) -> Iterator[tuple[int, Any, list[int]]]:
+    """Each word with enough clues, its vector, and the rows that weigh most in that.
+
+    Each known word counts by its direction, and a guess is as long as they are on average.
+    """
     rows, places = np.unique(clues.row, return_inverse=True)
-    known, size = matrix[rows], len(words)
+    known, size = matrix[rows], int(clues.word.max(initial=0)) + 1
     norms = row_norms(known)[places]
     vectors = weighted_sums(known, places, clues.weight * reciprocals(norms), clues.word, size)
     lengths = np.bincount(clues.word, clues.weight * norms, size)
@@ -148,7 +155,7 @@ def _guesses(words: list[str], clues: _Clues, matrix: np.ndarray) -> Iterator[Fo
     for place, (start, end) in enumerate(itertools.pairwise(edges)):
         if is_guessed[place]:
             heavy = clues.row[start:end][clues.weight[start:end] >= clues.weight[start] / 10]
-            yield words[place], vectors[place], list(dict.fromkeys(heavy.tolist()))[:_NAMED_SOURCES]
+            yield place, vectors[place], list(dict.fromkeys(heavy.tolist()))[:_NAMED_SOURCES]
 
 
 class WordIndex:

@@ -12,6 +12,7 @@ from w2vcli.errors import W2VError
 from w2vcli.sources import find_sources
 from w2vcli.vectors.intervals import student_t
 from w2vcli.vectors.predict import Context, Predictor
+from w2vcli.vectors.search import NO_ROW
 
 _TOP = 10
 _MOST_CASES = 20_000
@@ -65,19 +66,17 @@ def _scores(
     predictor: Predictor, task: str, cases: list[tuple[Context, int, int]]
 ) -> Iterator[dict[str, Any]]:
     contexts, hidden, stretches = zip(*cases, strict=True)
-    found = predictor.best([context for context in contexts if context.rows], _TOP)
-    lists = found.split(found.rows.tolist())
-    ours = [next(lists) if context.rows else [] for context in contexts]
+    ours = np.full((len(cases), _TOP), NO_ROW)
+    if answerable := [at for at, context in enumerate(contexts) if context.rows]:
+        found, _ = predictor.best([contexts[at] for at in answerable], _TOP)
+        ours[answerable, : found.shape[1]] = found
     commonest = np.argsort(predictor.model.vocabulary.ranks)[: _TOP + 2 * _REACH].tolist()
     barred = [set(context.rows if task != "blank" else ()) for context in contexts]
-    theirs = [
-        [row for row in commonest[: _TOP + len(own)] if row not in own][:_TOP] for own in barred
-    ]
-    ranks = np.array([list(map(_rank, hidden, answers, strict=True)) for answers in (ours, theirs)])
-    for measure, (gains, baseline) in {
-        "hit": ranks <= _TOP,
-        "ndcg": 1 / np.log2(1 + ranks),
-    }.items():
+    theirs = [[row for row in commonest[: _TOP + len(own)] if row not in own] for own in barred]
+    both = ours.tolist(), theirs
+    ranks = np.array([list(map(_rank, hidden, answers, strict=True)) for answers in both])
+    measures = {"hit": ranks <= _TOP, "ndcg": 1 / np.log2(1 + ranks)}
+    for measure, (gains, baseline) in measures.items():
         score, margin = float(gains.mean()), _margin(gains, np.array(stretches))
         yield {
             "task": task,
@@ -91,7 +90,7 @@ def _scores(
 
 
 def _rank(hidden: int, answers: list[int]) -> float:
-    return answers.index(hidden) + 1 if hidden in answers else np.inf
+    return answers.index(hidden) + 1 if hidden >= 0 and hidden in answers[:_TOP] else np.inf
 
 
 def _margin(gains: np.ndarray, stretches: np.ndarray) -> float:

@@ -4,10 +4,10 @@ import logging
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,18 +29,16 @@ WordList = str | os.PathLike[str] | Iterable[str]  # a file, or the words themse
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class Sum:
-    """Words or vectors, each with its sign: 1 or -1."""
+class Sum(list[tuple[int, str | np.ndarray]]):
+    """Words or vectors, each after its sign: 1 or -1."""
 
-    terms: list[tuple[int, str | np.ndarray]]
 
-    @property
-    def words(self) -> list[str]:
-        return [term for _, term in self.terms if isinstance(term, str)]
+class Query(NamedTuple):
+    """A direction to search in, and the rows that made it, which are no answer."""
 
-    def replacing(self, vectors: Mapping[str, np.ndarray]) -> Sum:
-        return Sum([(s, vectors.get(t, t) if isinstance(t, str) else t) for s, t in self.terms])
+    direction: np.ndarray
+    rows: list[int]
+    signs: list[int] | None  # of those rows. None if a vector that is no word had a part
 
 
 class Lookup:
@@ -83,9 +81,9 @@ class Lookup:
 
     def choose(self, limit: int | None = None, among: WordList | None = None) -> Selection:
         """The rows of the `limit` most frequent words, or those of them that a list names."""
-        if limit is not None and limit < 1:
-            raise SettingsError(f"limit must be 1 or more, not {limit}")
-        commonest = self._vocabulary.commonest(limit)
+        commonest = self._vocabulary.commonest(
+            None if limit is None else at_least_one(limit, "limit")
+        )
         if among is None:
             return commonest
         if isinstance(among, str | os.PathLike):
@@ -107,11 +105,12 @@ class Lookup:
             return self.read_line(text)
         return Sum([(1, text)])
 
-    def read_arguments(self, arguments: tuple[str, ...]) -> Sum:
-        """The sum of them all. A sum that was left unquoted has its signs among them."""
-        if len(arguments) > 1 and {*_SIGNS, *_DASHES} & {*arguments}:
-            return self.read_line(" ".join(arguments))
-        return Sum([term for argument in arguments for term in self.read(argument).terms])
+    def read_arguments(self, added: Sequence[str], taken: Sequence[str]) -> Sum:
+        """Their sum. One that was left unquoted has its signs among the arguments."""
+        is_unquoted = len(added) > 1 and {*_SIGNS, *_DASHES} & {*added}
+        sums = [self.read_line(" ".join(added))] if is_unquoted else map(self.read, added)
+        negated = [(-sign, word) for text in taken for sign, word in self.read(text)]
+        return Sum([term for terms in sums for term in terms] + negated)
 
     def read_line(self, line: str) -> Sum:
         """A sign stands alone or starts a word, so `e-mail` and `c++` are words.
@@ -129,33 +128,29 @@ class Lookup:
                 groups[-1][1].append(part)
         if not all(words for _, words in groups[1:]):
             raise W2VError(f"a sign in {line!r} has no word after it")
-        found = Sum([])
+        found = Sum()
         for sign, words in groups:
             phrase = " ".join(words)
             is_one = len(words) > 1 and (self._holds_named_items or phrase in self)
-            found.terms += [(sign, word) for word in ([phrase] if is_one else words)]
+            found += [(sign, word) for word in ([phrase] if is_one else words)]
         return found
 
     def read_basket(self, text: str) -> list[str]:
         """Items parted by tabs, commas or semicolons, or else by spaces, which a name may have."""
-        from w2vcli.tables.layout import split_rows
-
+        if text in self:
+            return [text]
         parts = [part for part in text.split() if part != "_" or part in self]  # a blank is no item
-        if text in self or not parts:
-            return [text] if parts else []
         if re.search(r"[\t,;\[]", text) and not all(map(self.__contains__, parts)):
-            separator = max(",;\t", key=text.count)
-            cells = [
-                cell for row in split_rows([text.strip("[]")], separator) for cell in row.filled
+            from w2vcli.tables.layout import split_rows
+
+            rows = split_rows([text.strip("[]")], max(",;\t", key=text.count))
+            return [
+                cell if cell in self else cell.strip("'") for row in rows for cell in row.filled
             ]
-            return [cell if cell in self else cell.strip("'") for cell in cells]
-        if self._name_starts.isdisjoint(parts):
-            return parts
         items = []
         while parts:
-            names = (
-                " ".join(parts[:size]) for size in range(min(len(parts), _LONGEST_NAME), 1, -1)
-            )
+            longest = min(len(parts), _LONGEST_NAME) if parts[0] in self._name_starts else 1
+            names = (" ".join(parts[:size]) for size in range(longest, 1, -1))
             items.append(next(filter(self.__contains__, names), parts[0]))
             del parts[: items[-1].count(" ") + 1]
         return items
@@ -197,6 +192,12 @@ class Lookup:
         found = [token for token in tokens if token in self._vocabulary]
         found += _close_spellings(word, self._vocabulary.words)
         return list(dict.fromkeys(found))[:_MOST_SUGGESTIONS]
+
+
+def at_least_one(count: int, name: str) -> int:
+    if count < 1:
+        raise SettingsError(f"{name} must be 1 or more, not {count}")
+    return count
 
 
 def some_of(words: Collection[str], most: int = 5) -> str:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError, missing_extra, printable
-from w2vcli.store.arrays import unit_rows
+from w2vcli.store.arrays import checked_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.system.writing import writing
 from w2vcli.vectors.clusters import cluster
-from w2vcli.vectors.search import Searcher
+from w2vcli.vectors.lookup import Lookup
+from w2vcli.vectors.search import nearest_words
 
 try:
     import matplotlib
@@ -52,16 +53,17 @@ class Point(NamedTuple):
     is_given: bool
 
 
-def word_map(model: Model, rows: Sequence[int], n: int) -> list[Point]:
-    """The words of `rows`, each in a group with its n neighbours; with none, some typical words."""
-    given = list(dict.fromkeys(rows))
+def word_map(model: Model, words: Sequence[str], n: int) -> list[Point]:
+    """The words, each in a group with its n neighbours; with none, some typical words."""
+    row_of = Lookup(model).row
+    given = list(dict.fromkeys(map(row_of, words)))
     if n < 0 or len(given) * (n + 1) > MAX_WORDS:
         raise SettingsError(f"a map holds up to {MAX_WORDS} words: name fewer, or lower -n")
-    searcher = Searcher(model)
+    checked_norms(model.matrix, model.vocabulary.word)
+    found = nearest_words(model, np.array(given), n) if given and n else []
     groups = {row: group for group, row in enumerate(given)}
-    found = searcher.neighbours_of(np.array(given), n) if given else _typical_groups(model)
-    for group, members in enumerate(found):
-        for row in members.tolist():
+    for group, members in enumerate(found if given else _typical_groups(model)):
+        for row in map(row_of, members):
             groups.setdefault(row, group)
     places = _principal_plane(unit_rows(model.matrix[list(groups)])).tolist()
     return [
@@ -70,11 +72,11 @@ def word_map(model: Model, rows: Sequence[int], n: int) -> list[Point]:
     ]
 
 
-def _typical_groups(model: Model) -> list[np.ndarray]:
+def _typical_groups(model: Model) -> list[list[str]]:
     """The tightest clusters among the common words that are unlike the function words."""
     rows = np.argsort(model.vocabulary.ranks)
     if len(rows) <= _GROUPS * _GROUP_SIZE:
-        return [rows]
+        return [model.vocabulary.words_at(rows)]
     skipped = 0 if model.holds_items else min(_FUNCTION_WORDS, len(rows) // 5)
     grammar = unit_rows(unit_rows(model.matrix[rows[:skipped]]).sum(axis=0, keepdims=True))[0]
     rows = rows[skipped : skipped + _CANDIDATES]
@@ -88,7 +90,8 @@ def _typical_groups(model: Model) -> list[np.ndarray]:
         return float(np.linalg.norm(total) - max(0, total @ grammar) / 2), members[nearest]
 
     cores = [core(rows[labels == label]) for label in range(labels.max() + 1)]
-    return [members for _, members in sorted(cores, key=lambda core: -core[0])[:_GROUPS]]
+    cores.sort(key=lambda core: -core[0])
+    return [model.vocabulary.words_at(members) for _, members in cores[:_GROUPS]]
 
 
 def _principal_plane(rows: np.ndarray) -> np.ndarray:

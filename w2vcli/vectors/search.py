@@ -3,44 +3,36 @@
 import itertools
 import math
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2vcli.store.arrays import NO_LENGTH, checked_norms, reciprocals, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.store.vocabulary import ALL_ROWS, Selection
+from w2vcli.vectors.intervals import intervals_of_neighbours
+from w2vcli.vectors.lookup import Query, at_least_one
 
+NO_ROW = -1  # in a table of answers, a place that holds none
 _QUERIES_AT_ONCE = 512
 _SCORES_AT_ONCE = 2**20  # few enough to stay in the cache
 _ROWS_IN_A_GROUP = 32
 
-
-class Query(NamedTuple):
-    """A direction to search in, and the rows that made it, which are no answer."""
-
-    direction: np.ndarray
-    rows: list[int]
-    signs: list[int] | None  # of those rows. None if a vector that is no word had a part
+Ranking = tuple[np.ndarray, np.ndarray]  # rows and their scores: a line for each query, best first
+Neighbours = list[Any]  # of Neighbour, or with an interval, of BoundedNeighbour
 
 
-class Answers(NamedTuple):
-    """The best rows of several queries, end to end, and how many each query has."""
+class Neighbour(NamedTuple):
+    word: str
+    score: float
 
-    rows: np.ndarray
-    scores: np.ndarray
-    sizes: np.ndarray
 
-    @classmethod
-    def of(cls, rows: np.ndarray, scores: np.ndarray, kept: np.ndarray) -> Answers:
-        """From tables with a line for each query."""
-        return cls(rows[kept], scores[kept], kept.sum(axis=1))
-
-    def split[Item](self, items: Iterable[Item]) -> Iterator[list[Item]]:
-        """Given an item for each of `rows`, a list for each query."""
-        rest = iter(items)
-        return (list(itertools.islice(rest, size)) for size in self.sizes.tolist())
+class BoundedNeighbour(NamedTuple):
+    word: str
+    score: float
+    low: float
+    high: float
 
 
 class Searcher:
@@ -54,22 +46,41 @@ class Searcher:
         """From places in `matrix` to rows of the model."""
         return places if isinstance(self.among, slice) else self.among[places]
 
-    def answer(self, queries: Sequence[Query], n: int) -> Answers:
-        """Each query's n nearest rows, other than its own."""
+    def search(self, queries: Sequence[Query], n: int, interval: bool = False) -> list[Neighbours]:
+        """Each query's n nearest words, other than its own."""
         if not queries:
-            return Answers(np.empty(0, int), np.empty(0), np.empty(0, int))
+            return []
+        spare = at_least_one(n, "n") + max(len(set(query.rows)) for query in queries)
         directions = np.array([query.direction for query in queries])
-        spare = max(len(set(query.rows)) for query in queries)
-        places, cosines = nearest(self.matrix, self.norms, directions, n + spare)
+        places, cosines = nearest(self.matrix, self.norms, directions, spare)
+        return self.neighbours(queries, (places, cosines), n, interval)
+
+    def neighbours(
+        self, queries: Sequence[Query], found: Ranking, n: int, interval: bool
+    ) -> list[Neighbours]:
+        """From the places that were found in `matrix`, the first n that are not the query's own."""
+        if not queries:
+            return []
+        places, cosines = found
         # Each pair of a query and a row is one number, so that all are looked up at once.
         rows, size = self.row_at(places), len(self.model.matrix)
         own = [at * size + row for at, query in enumerate(queries) for row in query.rows]
-        kept = ~np.isin(np.arange(len(queries))[:, None] * size + rows, own)
-        return Answers.of(rows, cosines, kept & (kept.cumsum(axis=1) <= n))
+        kept = ~np.isin(np.arange(len(rows))[:, None] * size + rows, own) & (places != NO_ROW)
+        rows = np.where(kept & (kept.cumsum(axis=1) <= n), rows, NO_ROW)
+        if not interval:
+            return as_lists(Neighbour, self.model, rows, cosines)
+        bounds = intervals_of_neighbours(self.model, queries, rows, cosines)
+        return as_lists(BoundedNeighbour, self.model, rows, cosines, *bounds)
 
-    def neighbours_of(self, rows: np.ndarray, n: int) -> np.ndarray:
-        """For each of some rows, the n others that are nearest to it."""
-        return self.answer(word_queries(self.model, rows), n).rows.reshape(len(rows), -1)
+
+def as_lists[Entry](
+    entry: Callable[..., Entry], model: Model, rows: np.ndarray, *numbers: np.ndarray
+) -> list[list[Entry]]:
+    """For each line of some tables, a list with the word and the numbers of each place."""
+    kept = rows != NO_ROW
+    words = model.vocabulary.words_at(rows[kept])
+    entries = map(entry, words, *(table[kept].tolist() for table in numbers), strict=True)
+    return [list(itertools.islice(entries, size)) for size in kept.sum(axis=1).tolist()]
 
 
 def word_queries(model: Model, rows: np.ndarray) -> list[Query]:
@@ -77,14 +88,18 @@ def word_queries(model: Model, rows: np.ndarray) -> list[Query]:
     return [Query(unit, [row], [1]) for unit, row in zip(units, rows.tolist(), strict=True)]
 
 
+def nearest_words(model: Model, rows: np.ndarray, n: int) -> list[list[str]]:
+    """For each of some rows, the n other words that are nearest to it."""
+    found = Searcher(model).search(word_queries(model, rows), n)
+    return [[word for word, _ in neighbours] for neighbours in found]
+
+
 def queries_at_once(n: int) -> int:
     """Enough to keep the cores busy, and few enough that their answers take little memory."""
     return max(1, min(2**13, 2**19 // max(n, 1)))
 
 
-def nearest(
-    matrix: np.ndarray, norms: np.ndarray, queries: np.ndarray, n: int
-) -> tuple[np.ndarray, np.ndarray]:
+def nearest(matrix: np.ndarray, norms: np.ndarray, queries: np.ndarray, n: int) -> Ranking:
     """For each unit-length query, its n best rows and their cosines."""
     n = min(n, len(matrix))
     if len(queries) == 1:  # a third faster than the way below, which shows in a Python loop
@@ -94,7 +109,7 @@ def nearest(
         return rows[None], cosines[rows][None]
     from w2vcli.system.threads import in_threads  # late, as one query should not wait for it
 
-    def search(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def search(part: np.ndarray) -> Ranking:
         best, step = BestRows(len(part), n), max(n, min(2**16, _SCORES_AT_ONCE // len(part)))
         for start in range(0, len(matrix), step):
             block, scale = matrix[start : start + step], scales[start : start + step, None]
@@ -151,8 +166,7 @@ class BestRows:
         good = np.flatnonzero(scores >= self._tops[query, 0])
         return query[good], rows[good], scores[good]
 
-    def result(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and their scores, with a line for each query, and the best first."""
+    def result(self) -> Ranking:
         query, rows, scores = self._still_in_the_running()
         order, (queries, n) = np.lexsort((rows, -scores, query)), self._tops.shape
         best = order[np.searchsorted(query[order], np.arange(queries))[:, None] + np.arange(n)]

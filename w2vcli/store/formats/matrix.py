@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.store.arrays import row_blocks, write_npy, write_npy_header
+from w2vcli.store.arrays import write_npy_header
 from w2vcli.store.formats.numbers import Block, format_rows, parse_cells, parse_plain_rows
 from w2vcli.store.names import WORD_LIST_SUFFIXES, word_list_path
 from w2vcli.system.reading import plain_suffix, reading
@@ -77,31 +77,21 @@ def _mark(word_list: Path) -> int:
     return 1000 * (1 + zlib.crc32(word_list.read_bytes()) % (_MARK_NANOSECONDS // 1000 - 1))
 
 
-def write(file: IO[bytes], matrix: np.ndarray, file_format: str) -> None:
-    if file_format == "npy":
-        write_npy(file, matrix)
-    else:
-        _write_tsv(file, row_blocks(matrix))
-
-
-def write_growing(
-    file: IO[bytes], blocks: Iterable[np.ndarray], dim: int, file_format: str
+def write(
+    file: IO[bytes], suffix: str, blocks: Iterable[np.ndarray], shape: tuple[int, ...]
 ) -> None:
-    """A matrix whose number of rows is known only at its end. For npy, the file must seek."""
-    if file_format != "npy":
-        _write_tsv(file, blocks)
+    """If the number of rows turns out to be another, an .npy file must be able to seek."""
+    if suffix == ".tsv":
+        file.writelines(b"\n".join([*format_rows(rows, b"\t"), b""]) for rows in blocks)
         return
-    # NumPy pads the header, so that it is as long for any number of rows.
-    write_npy_header(file, np.dtype(np.float32), (rows := 0, dim))
+    write_npy_header(file, np.dtype(np.float32), shape)
+    rows = 0
     for block in blocks:
-        file.write(block.data)
+        file.write(block.ravel().view(np.uint8).data)
         rows += len(block)
-    file.seek(0)
-    write_npy_header(file, np.dtype(np.float32), (rows, dim))
-
-
-def _write_tsv(file: IO[bytes], blocks: Iterable[np.ndarray]) -> None:
-    file.writelines(b"\n".join([*format_rows(rows, b"\t"), b""]) for rows in blocks)
+    if rows != shape[0]:  # NumPy pads the header, so that it is as long for any number of rows
+        file.seek(0)
+        write_npy_header(file, np.dtype(np.float32), (rows, shape[1]))
 
 
 def read(path: Path, word_list: Path) -> Block:

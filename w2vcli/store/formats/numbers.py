@@ -16,7 +16,7 @@ NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", r
 Block = tuple[list[bytes], np.ndarray]  # some words, and their vectors
 
 
-def format_rows(block: np.ndarray, separator: bytes) -> list[bytes]:
+def format_rows(block: np.ndarray | Sequence[np.ndarray], separator: bytes) -> list[bytes]:
     """Each value has the fewest digits that read back as the same float32."""
     text = orjson.dumps(np.ascontiguousarray(block), option=orjson.OPT_SERIALIZE_NUMPY)
     ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]")).tolist()
