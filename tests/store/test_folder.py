@@ -80,5 +80,6 @@ def test_a_stored_model_still_opens_whole(version):
     assert group_purity(w2vcli.load(stored), n=3) == 1
     assert run("predict", stored, "a1 _ a2", "-n1").stdout.startswith("a")
     assert json.loads(run("info", stored, "--json").stdout)["settings"]["dim"] == 6
-    continued = w2vcli.train(FIXTURES / "format-1/corpus.txt", init=stored, epochs=1, lr=1e-9)
-    np.testing.assert_allclose(continued.matrix, np.load(stored / "vectors.npy"), atol=1e-4)
+    w2vcli.train(FIXTURES / "format-1/corpus.txt", "m", init=stored, epochs=1, lr=1e-9)
+    for name in ("input.npy", "output.npy"):
+        np.testing.assert_allclose(np.load(Path("m", name)), np.load(stored / name), atol=1e-4)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import call, listing, random_vectors, write
+from helpers import FIXTURES, call, listing, random_vectors, write
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -142,7 +142,8 @@ def test_a_word_that_a_format_cannot_hold_writes_nothing():
     assert listing() == []
 
 
-def test_export_options(model):
+def test_export_options():
+    model = FIXTURES / "format-2/model"
     call("export", model, "-o", "v.npy", "--vectors=output", "--normalize", "--limit=7")
     outputs = np.load(model / "output.npy")[:7]
     expected = outputs / np.linalg.norm(outputs, axis=1, keepdims=True)
