@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import group_purity, planted_text, write
@@ -24,6 +26,23 @@ def test_threads_repeat_whatever_the_rounds_and_checkpoints(corpus, model, threa
     second = w2vcli.train(corpus, "m", checkpoint_every=0, **settings)
     assert np.array_equal(first.matrix, second.matrix)
     assert group_purity(first, first.words[::30]) > 0.95
+
+
+def test_a_run_resumed_from_a_routine_checkpoint_ends_the_same(corpus, monkeypatch):
+    settings = SETTINGS | {"threads": 2, "checkpoint_every": 0}
+    whole, run = w2vcli.train(corpus, **settings), fast.FastEngine.run
+
+    def run_until_killed(engine, work):
+        if work.done > 1.4 * engine.chunks:
+            raise SystemExit
+        run(engine, work)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(fast.FastEngine, "run", run_until_killed)
+        patch.setattr(loop, "ROUND_SECONDS", 0.002)
+        w2vcli.train(corpus, "m", **settings)
+    assert Path("m.checkpoint").exists()
+    assert np.array_equal(w2vcli.train(corpus, "m", resume=True, **settings).matrix, whole.matrix)
 
 
 def test_with_no_room_for_copies_threads_share_rare_rows_and_say_so(corpus, monkeypatch, caplog):

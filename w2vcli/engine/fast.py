@@ -55,9 +55,9 @@ class FastEngine:
         """It cuts the text into as many chunks as suit one of this `length`, or else its own."""
         self._settings, dim, threads = settings, settings.dim, settings.threads
         words = len(corpus.counts)
-        self._copied = _rows_to_copy(words, padded(dim), settings.threads)
+        self._copied = _rows_to_copy(words, padded(dim), threads)
         # Rows are padded, and after the words' rows come the threads' copies.
-        self.matrices = allocate(words, dim, padded(dim), settings.threads * self._copied)
+        self.matrices = allocate(words, dim, padded(dim), threads * self._copied)
         self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
         self.positions = aligned_zeros(2 * settings.window + 1, padded(dim))
         self.positions[:, :dim] = 1
@@ -93,9 +93,10 @@ class FastEngine:
         }
         is_weighted = settings.positions or settings.rare_boost > 0
         self._run_chunks = chunk_runner(settings.model, is_weighted)
-        self._pool = ThreadPoolExecutor(settings.threads)
+        self._pool = ThreadPoolExecutor(threads)
 
         self._turn_size = threads * min(_LONGEST_TURN, turn_length(self.chunks // threads, threads))
+        # After so many turns, every row has just been merged and the curvature measured.
         turns = max(_TURNS_BETWEEN_MEASUREMENTS, 2 ** ((self._copied - 1) // HOTTEST).bit_length())
         self.flush_every = turns * self._turn_size if threads > 1 else 1
 
@@ -124,17 +125,16 @@ class FastEngine:
     def run(self, work: Round) -> None:
         if len(self._workers) == 1 or not len(work.chunks):
             return self._train(0, work)
-        while len(work.chunks):
+        threads, start = len(self._workers), 0
+        while start < len(work.chunks):
             # The run's first steps change the most, so there a turn is one chunk for each thread.
-            is_early = work.done < min(self.chunks, _TURNS_BETWEEN_MEASUREMENTS * self._turn_size)
-            size, place = (
-                len(self._workers) if is_early else self._turn_size,
-                work.done % self.chunks,
-            )
-            part = work.part(0, size - place % size)
-            work, place = work.part(len(part.chunks), len(work.chunks)), place + len(part.chunks)
+            done, place = work.done + start, (work.done + start) % self.chunks
+            is_early = done < min(self.chunks, _TURNS_BETWEEN_MEASUREMENTS * self._turn_size)
+            size = threads if is_early else self._turn_size
+            part = work.part(start, start + size - place % size)  # a round may end in mid-turn
             self._on_all_threads(self._train, part)
-            self._merger.clock += part.rates.sum(dtype=np.float64) / len(self._workers)
+            self._merger.clock += part.rates.sum(dtype=np.float64) / threads
+            start, place = start + len(part.chunks), place + len(part.chunks)
             if place == self.chunks:
                 self.flush()
             elif place % size == 0:
