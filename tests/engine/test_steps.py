@@ -3,7 +3,7 @@ import pytest
 from engine.bench import Bench
 from numpy.testing import assert_allclose
 
-from w2vcli.engine import softmax
+from w2vcli.engine import fast, softmax
 from w2vcli.word2vec import train
 
 MODELS = pytest.mark.parametrize("model", ["cbow", "skipgram"])
@@ -74,6 +74,40 @@ def test_windows_of_any_shape_in_short_and_long_lines(model, positions, shape):
 @pytest.mark.parametrize("dim", range(5, 250, 8))
 def test_cbow_with_every_length_of_strip(dim):
     assert_engine_follows_the_book(Bench(LINE, 6, dim=dim), 0.01, atol=2e-5)
+
+
+@pytest.fixture
+def float16_bench(monkeypatch):
+    """The first of two threads trains the line. Its changes are small, so they are merged whole."""
+    if not fast.CONVERTS_FLOAT16:
+        pytest.skip("this processor cannot convert float16")
+    monkeypatch.setattr(fast, "WORTH_FLOAT16", 0)
+    monkeypatch.setattr(fast.Merger, "measure_curvature", lambda _: None)
+
+    def make(line, words, **settings):
+        bench = Bench(line, words, threads=2, **settings)
+        outputs = bench.engine.parameters["output"]
+        assert np.array_equal(outputs, outputs.astype(np.float16))
+        return bench
+
+    return make
+
+
+def test_float16_output_rows_follow_the_book(float16_bench):
+    line = np.random.default_rng(0).integers(150, size=300)
+    bench = float16_bench(line, 150, dim=200, weight_decay=0.1, negative=8)
+    assert_engine_follows_the_book(bench, 0.02, atol=5e-3)
+
+
+@pytest.mark.parametrize("decay", [0, 1])
+def test_steps_too_small_for_float16_are_right_on_average(float16_bench, decay):
+    """Rounding to the nearest would lose them all."""
+    bench = float16_bench(np.arange(480), 480, dim=500, weight_decay=decay)
+    before, expected = bench.parameters()["output"], bench.parameters()
+    bench.plain(expected, 1e-4)
+    bench.fast(1e-4)
+    wanted, found = expected["output"] - before, bench.parameters()["output"] - before
+    assert np.sum(found * wanted) / np.sum(wanted**2) == pytest.approx(1, abs=0.1)
 
 
 def test_position_weights_that_have_grown_too_large_are_scaled_back():

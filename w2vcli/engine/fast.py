@@ -17,7 +17,7 @@ from w2vcli.config import Settings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.engine import Round, usual_chunk_size
 from w2vcli.engine.logistic import BATCH, LOOK_AHEAD, TILE, Layer, shrink
-from w2vcli.engine.memory import aligned_ones, aligned_zeros, allocate, padded
+from w2vcli.engine.memory import aligned_ones, aligned_zeros, allocate, for_kernels, padded
 from w2vcli.engine.merging import HOTTEST, Merger, turn_length
 from w2vcli.engine.sampling import ContextSize, IdStream, Windows, edges, find_windows
 from w2vcli.engine.steps import Place, Refining, Worker, cbow_step, private_row, skipgram_step
@@ -29,6 +29,7 @@ from w2vcli.engine.weighted import (
     weighted_skipgram_step,
 )
 from w2vcli.jit import inline, kernel
+from w2vcli.jit.emitting import CONVERTS_FLOAT16
 from w2vcli.jit.simd import LANES, rows, steps, take
 from w2vcli.system.machine import free_memory
 from w2vcli.word2vec.loss import Loss
@@ -42,6 +43,9 @@ from w2vcli.word2vec.sampling import keep_probabilities
 from w2vcli.word2vec.train import MODELS
 from w2vcli.word2vec.windows import Reach
 
+# CBOW with an output matrix of more bytes mostly waits for its noise words' rows. So threads hold
+# their copies of those as float16, which halves the wait. All arithmetic stays float32.
+WORTH_FLOAT16 = 2**27
 _LONGEST_TURN = 16  # chunks for each thread
 _TURNS_BETWEEN_MEASUREMENTS = 8  # of the curvature
 
@@ -59,6 +63,13 @@ class FastEngine:
         # Rows are padded, and after the words' rows come the threads' copies.
         self.matrices = allocate(words, dim, padded(dim), threads * self._copied)
         self.parameters = {name: matrix[:words, :dim] for name, matrix in self.matrices.items()}
+        self._trained = dict(self.matrices)  # as the threads see them
+        waits_for_rows = (settings.model, settings.loss) == ("cbow", "negative")
+        is_large = self.parameters["output"].nbytes > WORTH_FLOAT16
+        if waits_for_rows and is_large and self._copied == words and CONVERTS_FLOAT16:
+            # Rows of half the size, such that those after the words' begin where they did.
+            halves = self.matrices["output"].view(np.float16).reshape(-1, padded(dim))
+            self._trained["output"] = halves[words : (threads + 2) * words]
         self.positions = aligned_zeros(2 * settings.window + 1, padded(dim))
         self.positions[:, :dim] = 1
         if settings.positions:
@@ -115,8 +126,9 @@ class FastEngine:
             copies["positions"] = aligned_zeros(threads, *self.positions.shape)
             copies["positions"][:] = self.positions
             for name, matrix in self.matrices.items():
-                copies[name] = matrix[words:].reshape(threads, self._copied, -1)
+                copies[name] = self._trained[name][words:].reshape(threads, self._copied, -1)
                 copies[name][:] = matrix[: self._copied]
+                matrix[: self._copied] = copies[name][0]  # as it was rounded
             merged = self.matrices | {"positions": self.positions}
             self._merger = Merger(merged, copies, self.update_mass, self.averaged, threads)
             self._merger.measure_curvature()
@@ -175,13 +187,13 @@ class FastEngine:
             helper.result()
 
     def _worker(self, thread: int, positions: np.ndarray) -> Worker:
-        settings, stream, matrices = self._settings, self._stream, self.matrices
+        settings, stream, matrices = self._settings, self._stream, self._trained
         windows, look_ahead = Windows.room_for(stream), stream.right + LOOK_AHEAD + 1
         most_hidden = max(stream.left + stream.right, WINDOWS_IN_A_STEP)
-        width = padded(settings.dim, LANES)
+        outputs, width = for_kernels(matrices["output"]), padded(settings.dim, LANES)
         return Worker(
             inputs=matrices["input"],
-            layer=Layer.of(matrices["output"], width, most_hidden, self._plan.most_targets),
+            layer=Layer.of(outputs, width, most_hidden, self._plan.most_targets),
             windows=windows,
             input_rows=np.zeros(len(windows.words) + look_ahead, np.int32),
             look_ahead=look_ahead,

@@ -32,6 +32,11 @@ def padded(dim: int, multiple: int = _CACHE_LINE // 4) -> int:
     return -(-dim // multiple) * multiple
 
 
+def for_kernels(array: np.ndarray) -> np.ndarray:
+    """Numba has no float16, so kernels take its bits."""
+    return array.view(np.uint16) if array.dtype == np.float16 else array
+
+
 def allocate(words: int, dim: int, width: int, spare_rows: int = 0) -> Parameters:
     """The two matrices, with rows `width` long. Padding is zero, and stays so."""
     require_memory(

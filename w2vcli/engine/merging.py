@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.engine.logistic import TILE, WHOLE_TILE, Block, Rows, exp_of_minus
-from w2vcli.engine.memory import aligned_zeros, padded
+from w2vcli.engine.memory import aligned_zeros, for_kernels, padded
 from w2vcli.jit import inline, kernel, simd
 from w2vcli.jit.simd import LANES, add, broadcast, load, rows, steps, store
 from w2vcli.word2vec.parameters import Parameters
@@ -78,8 +78,8 @@ class Merger:
             _, size, width = copies[name].shape
             shapes = (tiles, TILE, width), (tiles, padded(TILE)), (1, 1)
             curvature = Curvature(*(aligned_zeros(*shape) for shape in shapes))
-            matrix = CopiedMatrix(merged[name], copies[name], mass, np.zeros(size), curvature)
-            self.matrices[name] = matrix
+            own = for_kernels(copies[name])
+            self.matrices[name] = CopiedMatrix(merged[name], own, mass, np.zeros(size), curvature)
             self._hottest_first[name] = np.argsort(-mass[:size], kind="stable")
 
     def due(self, name: str, turn: int) -> np.ndarray:
@@ -149,6 +149,7 @@ def _merge_rows(
         for copy in matrix.copies:
             for d in steps(width, LANES):
                 store(rows(copy, (row,)), d, load(merged, d))
+                store(merged, d, load(rows(copy, (row,)), d))  # so that rounding is no change
         matrix.merged_at[row] = clock
 
 

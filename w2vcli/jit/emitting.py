@@ -1,5 +1,6 @@
 """The type of a SIMD block, and the means by which simd.py emits LLVM's instructions."""
 
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -12,10 +13,13 @@ _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else 
 # The kernels are laid out for at least 16 registers of LANES floats. AVX2 has 16 of 8. Arm's NEON
 # has 32 of 4, which LLVM uses in pairs, so 8 fills them too.
 LANES = 16 if "+avx512f" in _FEATURES else 8
+CONVERTS_FLOAT16 = "+f16c" in _FEATURES or platform.machine() in ("aarch64", "arm64")
 
 INT32 = ir.IntType(32)
 REGISTER = ir.VectorType(ir.FloatType(), LANES)
 FUSE = ("contract", "reassoc")  # lets a multiply and an add become one instruction
+_HALVES, _BITS = ir.VectorType(ir.HalfType(), LANES), ir.VectorType(INT32, LANES)
+_BITS_LOST = 2**13 - 1  # when a float32 becomes a float16
 
 
 class Block(types.Type):
@@ -74,19 +78,31 @@ def splat(builder: Any, number: Any) -> Any:
 
 
 def read(builder: Any, row: Any, column: Any) -> Any:
-    return builder.load(_register_at(builder, row, column), align=4)
+    found = builder.load(_register_at(builder, row, column), align=2)
+    return builder.fpext(found, REGISTER) if found.type == _HALVES else found
 
 
-def write(builder: Any, row: Any, column: Any, register: Any) -> None:
-    builder.store(register, _register_at(builder, row, column), align=4)
+def write(builder: Any, row: Any, column: Any, register: Any, dither: Any = None) -> None:
+    """Float16 would round most small changes away. So with a `dither`, whose last bits are as good
+    as random, a number goes up or down by chance, and is right on average."""
+    place = _register_at(builder, row, column)
+    if place.type.pointee == _HALVES:
+        if dither is not None:
+            bits, chance = (builder.bitcast(each, _BITS) for each in (register, dither))
+            bits = builder.add(bits, builder.and_(chance, _BITS(_BITS_LOST)))
+            register = builder.bitcast(builder.and_(bits, _BITS(~_BITS_LOST)), REGISTER)
+        register = builder.fptrunc(register, _HALVES)
+    builder.store(register, place, align=2)
 
 
 def accumulate(builder: Any, row: Any, column: Any, change: Any) -> None:
-    write(builder, row, column, builder.fadd(change, read(builder, row, column), flags=FUSE))
+    total = builder.fadd(change, read(builder, row, column), flags=FUSE)
+    write(builder, row, column, total, dither=change)
 
 
 def _register_at(builder: Any, row: Any, column: Any) -> Any:
-    return builder.bitcast(builder.gep(row, [column]), REGISTER.as_pointer())
+    kind = _HALVES if row.type.pointee == ir.IntType(16) else REGISTER
+    return builder.bitcast(builder.gep(row, [column]), kind.as_pointer())
 
 
 def row_of(builder: Any, matrix: Any, index: Any) -> Any:

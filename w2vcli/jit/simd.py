@@ -8,6 +8,8 @@ and LLVM lowers the result to AVX-512, AVX2 or NEON.
     load(rows, d)               the n x 1 block of those rows' columns d to d + LANES
     store(rows, d, block)       the reverse; `add` accumulates, so a repeated row gets every update
     + - * / @ .T                as in NumPy; a number or a 1 x 1 block is broadcast
+
+Rows in memory are float32, or float16, stored as uint16 because Numba has no float16.
 """
 
 import functools
@@ -186,13 +188,13 @@ def weigh_and_add(
 ) -> Any:
     """Return total + a @ load(rows, d), and add(rows, d, b.T @ x), with one load of each row.
 
-    A row may come again only with a and b of 0.
+    A row may come again only with a and b of 0. x is also the dither for float16 rows.
     """
     (result,) = total
     for row, weight, step in zip(rows, a, b, strict=True):
         before = read(builder, row, d)
         result = multiply_add(builder, weight, before, result)
-        write(builder, row, d, multiply_add(builder, step, x[0], before))
+        write(builder, row, d, multiply_add(builder, step, x[0], before), dither=x[0])
     return [result]
 
 
