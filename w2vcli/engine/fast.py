@@ -113,26 +113,34 @@ class FastEngine:
 
     def tidy(self) -> None:
         """Make the parameters as the kernels assume them, wherever they came from."""
-        for matrix in (*self.matrices.values(), self.positions):
-            matrix[:, self._settings.dim :] = 0  # a run that diverged may have left NaN there
+        words, dim = self.parameters["input"].shape
+        for matrix in self.matrices.values():
+            matrix[:words, dim:] = 0  # a run that diverged may have left NaN there
+        self.positions[:, dim:] = 0
         if self._pools_far_words:
             tie_far_places(self.positions)
 
     def begin(self) -> None:
         self.tidy()
         threads, words = self._settings.threads, len(self.parameters["input"])
-        self._copies = copies = {"positions": self.positions[None]}
-        if threads > 1:
-            copies["positions"] = aligned_zeros(threads, *self.positions.shape)
-            copies["positions"][:] = self.positions
-            for name, matrix in self.matrices.items():
-                copies[name] = self._trained[name][words:].reshape(threads, self._copied, -1)
-                copies[name][:] = matrix[: self._copied]
-                matrix[: self._copied] = copies[name][0]  # as it was rounded
-            merged = self.matrices | {"positions": self.positions}
-            self._merger = Merger(merged, copies, self.update_mass, self.averaged, threads)
-            self._merger.measure_curvature()
+        if threads == 1:
+            self._workers = [self._worker(0, self.positions)]
+            return
+        merged = {name: matrix[: self._copied] for name, matrix in self.matrices.items()}
+        merged["positions"] = self.positions
+        self._copies = copies = {"positions": aligned_zeros(threads, *self.positions.shape)}
+        for name, matrix in self._trained.items():
+            copies[name] = matrix[words:].reshape(threads, self._copied, -1)
         self._workers = [self._worker(t, copies["positions"][t]) for t in range(threads)]
+
+        def fill_copies(thread: int) -> None:
+            for name in copies:
+                copies[name][thread] = merged[name]
+
+        self._on_all_threads(fill_copies)
+        merged["output"][:] = copies["output"][0]  # as float16 has rounded it
+        self._merger = Merger(merged, copies, self.update_mass, self.averaged, threads)
+        self._merger.measure_curvature()
 
     def run(self, work: Round) -> None:
         if len(self._workers) == 1 or not len(work.chunks):
