@@ -16,7 +16,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 READING = "train toy.txt -o reading --loss softmax --epochs 1 --phrases --min-count 1"
 JOBS = [
-    "train toy.txt -o cbow --epochs 1 --threads 2",
+    "train toy.txt -o cbow --epochs 1 --runs 1 --threads 2",
     "train toy.txt -o skipgram --epochs 1 --model skipgram",
     "train toy.txt -o classic-cbow --epochs 1 --config classic",
     "train toy.txt -o classic-skipgram --epochs 1 --config classic --model skipgram",
