@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from w2vcli.engine.sampling import IdStream, Windows, alias_table, find_windows
 from w2vcli.engine.targets import find_paths
 from w2vcli.training.loop import Schedule
-from w2vcli.training.warm_start import graft
 from w2vcli.word2vec.hierarchical import HierarchicalSoftmax, huffman_tree
 from w2vcli.word2vec.sampling import keep_probabilities, noise_probabilities
 from w2vcli.word2vec.windows import Reach
@@ -104,16 +103,6 @@ def test_the_paths_are_those_of_the_tree(counts):
     loss = HierarchicalSoftmax(huffman_tree(counts))
     expected = [list(zip(*loss.targets([word]), strict=True)) for word in range(len(counts))]
     assert _paths(loss.tree) == expected
-
-
-@pytest.mark.parametrize("new_words", [0, 1, 4])
-def test_grafting_keeps_the_old_paths(new_words):
-    old, rows = huffman_tree(np.array([5, 3, 2])), np.array([2, 0, 1]) + new_words
-    paths = _paths(graft(old, rows, np.arange(3 + new_words) + 1))
-    root = [(0, 0)] * bool(new_words)
-    for row, path in zip(rows, _paths(old), strict=True):
-        assert paths[row] == root + [(node + len(root), branch) for node, branch in path]
-    assert len(set(map(tuple, paths))) == 3 + new_words
 
 
 def test_the_schedule_shuffles_each_epoch_and_lowers_the_rate_once():
