@@ -14,6 +14,7 @@ SPEECHES = pd.DataFrame(
         "Year": [1899, 980, 1901, None],
         "party name": ["Whig", "Tory", "Whig", "NA"],
         "day": ["31/12/1899", "01/02/1850", "02/01/1901", ""],
+        "code": ["007", "7", "012", "12"],
         "long": [True, False, True, False],
         "text": ["a b\nc", "d e", "f g", "h i"],
     }
@@ -28,6 +29,7 @@ SPEECHES = pd.DataFrame(
         ("""year is null and "party name" = 'NA'""", "h i"),
         ("day >= '1899-12-31'", "a b|c|f g"),
         ("month(day) = 2 or text like 'h%' -- two of them", "d e|h i"),
+        ("code like '0%'", "a b|c|f g"),
         ("not long", "d e|h i"),
     ],
 )

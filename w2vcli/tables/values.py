@@ -101,6 +101,8 @@ def typed(database: Database, table: str, column: str, name: str) -> str:
     values = f"(FROM (SELECT {value} AS value FROM {table}) WHERE value IS NOT NULL)"
     if not _example(database, values, "true"):
         return column if database.rows(f"FROM {table} WHERE {column} > '' LIMIT 1") else "NULL"
+    if _example(database, values, r"regexp_full_match(value, '0\d+')"):  # a code, such as 007
+        return column
     if not _example(database, values, r"NOT regexp_full_match(value, '-?\d{1,38}')"):
         return f"{value}::HUGEINT"
     fitting, _ = _fitting_forms(database, values)
