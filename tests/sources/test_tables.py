@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 from w2vcli.errors import W2VError
 from w2vcli.sources import files
-from w2vcli.tables import delimited
 
 TABLE = 'id,label,text\n1,good,"red, ripe fruit"\n2,bad,old pear\n3,good,007 plum\n'
 WORDS = "red ripe fruit|old pear|007 plum"
@@ -45,6 +44,8 @@ WORDS = "red ripe fruit|old pear|007 plum"
         TABLE.replace("red, ripe", 'red, ""ripe""'),
         TABLE.replace("red, ripe", 'red, \\"ripe\\"'),
         TABLE.replace('"red, ripe', '"red" "ripe'),
+        TABLE.replace("red, ripe", 'red\\", ripe'),
+        TABLE.replace('fruit"', 'fruit"  '),
         TABLE.replace(',"red', ',  "red'),
         TABLE.replace("2,", "2,bad\n2,"),
         'text\n"red, ripe fruit"\nold, pear\n007, plum\n',
@@ -52,10 +53,8 @@ WORDS = "red ripe fruit|old pear|007 plum"
         'id\ttext\n1\t"red ripe fruit\n2\told pear"\n3\t"007" plum\n',
     ],
 )
-def test_a_table_however_it_was_saved(content, monkeypatch):
+def test_a_table_however_it_was_saved(content):
     assert read_text(write("t.csv", content)) == WORDS
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
-    assert read_text("t.csv") == WORDS
 
 
 @pytest.mark.parametrize("separator", ",;|\t")
@@ -79,12 +78,12 @@ def test_stray_quotation_marks_lose_no_row(texts, before, separator):
     ("damage", "mended", "message"),
     [
         ("9,i, j", '9,"i, j"', "line 5,004: this row has more than the table's 2 cells"),
-        ('9,"i j\n9,k', '9,"""i j"\n9,k', "line 5,004: a quotation mark is not closed"),
+        ('9,"i, j\n9,k', '9,"i, j"\n9,k', "line 5,004: a quotation mark is not closed"),
         ('9,"i\n9,j\n9,7"', '9,"""i"\n9,j\n9,"7"""', "line 5,004: a quotation mark is not closed"),
     ],
 )
 def test_a_bad_row_is_named_by_its_line(damage, mended, message):
-    table = 'id,text\n1,"a, b\nc"\n' + "2,d e\n" * 5000
+    table = 'id,text\n1,"a b\nc"\n' + "2,d e\n" * 5000
     with pytest.raises(W2VError, match=message):
         read(write("t.csv", table + damage))
     assert read_lines(write("t.csv", table + mended))[5002][0] == "i"
@@ -105,6 +104,11 @@ def test_a_column_by_number_with_or_without_a_header(content):
     assert read_text(write("t.csv", content), field="3") == WORDS
 
 
+def test_a_cell_whose_lines_look_like_rows_in_a_file_that_quotes():
+    path = write("t.csv", 'id,text\n1,"sold\n2,000 units"\n2,"red, ripe"\n')
+    assert read_text(path, boundary="file") == "sold 2,000 units|red ripe"
+
+
 def test_punctuation_is_not_taken_for_the_separator():
     assert read_text(write("t.csv", "1,a; b; c\n2,d; e; f\n"), field=2) == "a b c|d e f"
 
@@ -120,18 +124,14 @@ def test_a_header_is_told_from_a_record_of_words():
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     read_bytes=st.integers(1, 40),
-    small_bytes=st.sampled_from([0, 1000]),
 )
-def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_bytes, small_bytes):
+def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_bytes):
     if separator == "\t":  # with tabs on both of its lines, a cell could be two rows
         texts = [text.replace("\t", "") if "\n" in text else text for text in texts]
     texts = ["x y", f"y {separator} x", *texts]
     writer = csv.writer(file := io.StringIO(), delimiter=separator, quoting=quoting)
     writer.writerows([("id", "text", "z"), *((n, text, "z") for n, text in enumerate(texts))])
-    with (
-        mock.patch.object(files, "READ_BYTES", read_bytes),
-        mock.patch.object(delimited, "SMALL_BYTES", small_bytes),
-    ):
+    with mock.patch.object(files, "READ_BYTES", read_bytes):
         found = read_lines(write("t.csv", file.getvalue()), tokenizer="whitespace")
     assert found == [line.split() for line in "\n".join(texts).split("\n") if line.split()]
 

@@ -1,7 +1,6 @@
 """A corpus in a table, delimited or Parquet: one of its columns, or a list of items in each row."""
 
 import contextlib
-import functools
 import itertools
 import logging
 import re
@@ -10,14 +9,12 @@ from typing import NamedTuple
 
 from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
-from w2vcli.sources.files import Columns, Document, Reading, Value
+from w2vcli.sources.files import Columns, Document, Reading
 from w2vcli.sources.records import are_written_lists, as_list, list_separator
 from w2vcli.system.reading import chunks_of, plain_suffix
-from w2vcli.system.text import split_text, whole_lines
 from w2vcli.tables.database import FILE, Database, database_errors
-from w2vcli.tables.delimited import DelimitedFile, Empty
+from w2vcli.tables.delimited import NO_SEPARATOR, RowReader
 from w2vcli.tables.layout import (
-    NO_SEPARATOR,
     SAMPLED_LINES,
     Layout,
     Row,
@@ -25,7 +22,7 @@ from w2vcli.tables.layout import (
     comparable,
     declared_separator,
     find_separator,
-    split_lines,
+    sampled,
     split_rows,
 )
 
@@ -33,6 +30,7 @@ _FLAGS = ("--field", "--group-by", "--order-by")
 _LISTED = 30  # columns, in a message
 _NAME = r'(?:"[^"\n]*"|\w[\w .:()-]{0,60}+)'
 _LINE_OF_NAMES = re.compile(rf"{_NAME}?([,;|\t]){_NAME}(?:\1{_NAME})*+\n")
+_HAS_CELL = re.compile(r'[^\s,;:|"]').search
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PARQUET = f"read_parquet({FILE}, hive_partitioning = false)"
 
@@ -52,88 +50,98 @@ def looks_like_a_table(opening: str) -> bool:
 
 def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
     """The columns that the settings name."""
-    settings, file = reading.settings, DelimitedFile(document.name, document.text())
-    if not (layout := _find_layout(file, settings)):
+    settings, name = reading.settings, document.name
+    sample, lines = sampled(document.text(), name)
+    if not any(map(_HAS_CELL, sample)):
+        if any(map(_HAS_CELL, itertools.chain.from_iterable(lines))):
+            raise W2VError(f"{name} begins with {len(sample)} empty rows: delete them")
         return
+    layout = _named_layout(sample, name, settings) or _unnamed_layout(sample, name, settings)
     example = layout.records[0].cells if layout.records else []
-    places = _find_columns(file.name, layout.names, example, reading)
-    name = layout.names[places[0]]
-    column = repr(name) if name else f"{places[0] + 1} (it has no header)"
-    reading.note(f"a table, of which the column {column} is read", file.name)
+    places = _find_columns(name, layout.names, example, reading)
+    column = layout.names[places[0]]
+    column = repr(column) if column else f"{places[0] + 1} (it has no header)"
+    reading.note(f"a table, of which the column {column} is read", name)
     if layout.header and settings.header is None and all(map(_is_place, settings.fields)):
         guess = f"line {layout.header.line} is taken for the header (--header), not a record"
-        reading.note(f"{guess} (--no-header)", file.name, logging.WARNING)
+        reading.note(f"{guess} (--no-header)", name, logging.WARNING)
 
-    has_word_rows = not any(" " in cell for cell in layout.column(places[0]))
-    if settings.boundary == "paragraph" and has_word_rows and not settings.group_by:
-        yield from _paragraphs(file.cells(reading.database, layout, places, "lines"))
+    batches = layout.all_records(lines, name)
+    is_by_paragraph = settings.boundary == "paragraph" and not (settings.group_by or settings.where)
+    if is_by_paragraph and not any(" " in cell for cell in layout.column(places[0])):
+        yield from _paragraphs(batches, places[0])
         return
     # pandas and R count a row of empty cells, and a user's labels come from them.
-    kept: Empty = "rows" if reading.one_line_per_text and not settings.group_by else "none"
+    is_record = bool if reading.one_line_per_text and not settings.group_by else any
     empty = 0
-    for columns in map(_transposed, file.cells(reading.database, layout, places, kept)):
+    for rows in batches:
+        rows = list(filter(is_record, rows))
+        columns = [[row[place] for row in rows] for place in places]
         empty += columns[0].count("")
         yield columns
     if empty and not settings.group_by:  # which has its own count
-        reading.note(f"rows with nothing in the column {column}: {empty:,}", file.name)
+        reading.note(f"rows with nothing in the column {column}: {empty:,}", name)
 
 
-def _paragraphs(batches: Iterator[list[tuple[str, ...]]]) -> Iterator[Columns]:
+def _paragraphs(batches: Iterator[list[list[str]]], place: int) -> Iterator[Columns]:
     """A tagged corpus has a word in each row, and an empty row after each sentence."""
-    words = (row[0].strip() for rows in batches for row in rows)
+    words = (row[place].strip() if row else "" for rows in batches for row in rows)
     texts = (" ".join(group) for is_text, group in itertools.groupby(words, bool) if is_text)
     return ([batch] for batch in itertools.batched(texts, 2**9, strict=False))
 
 
-def _transposed(rows: Sequence[tuple[Value, ...]]) -> Columns:
-    return [[row[n] for row in rows] for n in range(len(rows[0]))]
-
-
-def _find_layout(file: DelimitedFile, settings: ReadingSettings) -> Layout | None:
-    """None if the file holds no cells at all."""
-
-    @functools.cache
-    def parted_by(separator: str) -> Layout:
-        return Layout(split_rows(file.sample, separator), separator)
+def _named_layout(sample: list[str], name: str, settings: ReadingSettings) -> Layout | None:
+    """Under a header that has the names asked for. The one that best fits the rows below it."""
+    wanted = {comparable(field) for field in settings.fields if not _is_place(field)}
+    if not wanted or settings.header is False:
+        return None
 
     def has_names(row: Row) -> bool:
-        return (
-            bool(wanted)
-            and settings.header is not False
-            and wanted <= set(map(comparable, row.cells))
-        )
+        return wanted <= set(map(comparable, row.cells))
 
-    def merit(named: Layout) -> tuple[bool, int]:
-        return not named.records or named.share_of_width(len(named.names)) >= 0.5, len(named.names)
+    def merit(layout: Layout) -> tuple[bool, int]:
+        width = len(layout.names)
+        return not layout.records or layout.share_of_width(width) >= 0.5, width
 
-    wanted = {comparable(field) for field in settings.fields if not _is_place(field)}
-    layouts = list(map(parted_by, [*candidate_separators(file.sample), NO_SEPARATOR]))
-    if not all(layout.rows for layout in layouts):
+    first = min(wanted).partition(" ")[0]
+    headers = [line for line in sample if first in line.casefold() or not line.isascii()]
+    separators = candidate_separators([sample[0], *headers]) or [NO_SEPARATOR]
+    layouts = [Layout(split_rows(sample, separator), separator) for separator in separators]
+    layouts += filter(None, [_spaced_layout(sample, name)])
+    found = [named for layout in layouts for named in layout.headers(has_names)]
+    if (best := max(found, key=merit, default=None)) and len(best.names) == 1:
+        return Layout(best.rows, NO_SEPARATOR, best.header)  # its commas are punctuation
+    return best
+
+
+def _spaced_layout(sample: list[str], name: str) -> Layout | None:
+    if plain_suffix(name) in (".csv", ".tsv"):
         return None
-    plain = parted_by(find_separator(file.sample, least_share=0.1) or NO_SEPARATOR)
-    is_even = plain.usual_width > 1 and plain.share_of_width(plain.usual_width) >= 0.5
-    if not is_even and plain_suffix(file.name) not in (".csv", ".tsv"):
-        spaced = parted_by(" ")
-        if len(spaced.rows) > 1 and spaced.share_of_width(max(2, spaced.usual_width)) > 0.9:
-            plain, is_even = spaced, True
-            layouts.append(spaced)
-    if named := [found for layout in layouts for found in layout.headers(has_names)]:
-        best = max(named, key=merit)
-        return best if len(best.names) > 1 else Layout(best.rows, NO_SEPARATOR, best.header)
+    layout = Layout(split_rows(sample, " "), " ")
+    is_even = len(layout.rows) > 1 and layout.share_of_width(max(2, layout.usual_width)) > 0.9
+    return layout if is_even else None
 
-    wider = sum(any(row.cells[plain.usual_width :]) for row in plain.rows)
-    if wider > len(plain.rows) / 10 or (not is_even and plain.usual_width > 1):
+
+def _unnamed_layout(sample: list[str], name: str, settings: ReadingSettings) -> Layout:
+    """With no names to go by, the cells show the separator and whether there is a header."""
+    separator = find_separator(sample, least_share=0.1) or NO_SEPARATOR
+    layout = Layout(split_rows(sample, separator), separator)
+    if layout.usual_width == 1 or layout.share_of_width(layout.usual_width) < 0.5:
+        layout = _spaced_layout(sample, name) or layout
+    wider = sum(any(row.cells[layout.usual_width :]) for row in layout.rows)
+    if wider > len(layout.rows) / 10 or layout.share_of_width(layout.usual_width) < 0.5:
         raise W2VError(
-            f"the rows of {file.name} differ in length, and no header names "
+            f"the rows of {name} differ in length, and no header names "
             f"{settings.fields[0]!r}: pass --format lists if each row is a list of items, or "
             "--format text for plain text"
         )
-    plain = plain if is_even else parted_by(NO_SEPARATOR)
+    if layout.usual_width == 1:
+        layout = Layout(split_rows(sample, NO_SEPARATOR), NO_SEPARATOR)
     if settings.header is False:
-        return plain
-    if (evident := plain.with_evident_header()).header:
+        return layout
+    if (evident := layout.with_evident_header()).header:
         return evident
-    return plain.under(plain.rows[0]) if settings.header else plain.with_likely_header()
+    return layout.under(layout.rows[0]) if settings.header else layout.with_likely_header()
 
 
 def _is_place(field: str) -> bool:
@@ -188,17 +196,15 @@ def read_lists(document: Document, reading: Reading) -> Iterator[Columns]:
     if reading.settings.field:
         yield from read_table(document, reading)
         return
-    sample = document.opening.split("\n")[:SAMPLED_LINES]
-    blocks = map(split_text, whole_lines(document.text(), document.name))
-    if are_written_lists(sample[: max(1, len(sample) - 1)]):  # the last may be cut short
+    sample, blocks = sampled(document.text(), document.name)
+    if are_written_lists(sample):
         yield from ([[as_list(line, ",") for line in lines if line.strip()]] for lines in blocks)
         return
     separator = list_separator(sample)
     reading.note(f"lists of items, parted by {separator!r}", document.name)
     skipped = bool(declared_separator(sample)) + bool(reading.settings.header)
-    lines = itertools.chain([next(blocks, [])[skipped:]], blocks)
-    for rows in (split_lines(some, separator) for some in lines):
-        yield [[row for _, row in rows if reading.one_line_per_text or "".join(row).strip()]]
+    for rows in RowReader(itertools.chain([next(blocks)[skipped:]], blocks), separator):
+        yield [[row for row in rows if reading.one_line_per_text or "".join(row).strip()]]
 
 
 class _Column(NamedTuple):
@@ -228,7 +234,7 @@ def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
             selected = [_as_value(column, name) for column in chosen[:keys]]
             selected += [_as_number(column, name) for column in chosen[keys:]]
         for rows in database.batches(f"SELECT {', '.join(selected)} FROM {_PARQUET}"):
-            yield _transposed(rows)
+            yield [[row[n] for row in rows] for n in range(len(selected))]
 
 
 def _parquet_columns(database: Database, struct: _Column | None = None) -> Iterator[_Column]:

@@ -1,220 +1,145 @@
-"""All the rows of a delimited table, parsed by DuckDB in its strict mode.
+"""From the lines of a delimited file to its rows. The csv module parses them.
 
-Programs differ in how they quote. The standard way is tried first, and another is followed only if
-it fits the whole file.
+Many programs never quote, so quotation marks that do not pair up are ordinary characters. So are
+two that would make one cell of all the rows between them.
 """
 
-import itertools
+import csv
+import functools
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from collections.abc import Iterable, Iterator
 
 from w2vcli.errors import W2VError
-from w2vcli.system.text import split_text, whole_lines
-from w2vcli.tables.database import FILE, Database, database_errors
-from w2vcli.tables.layout import MAX_ROW_BYTES, SAMPLED_LINES, Layout, split_rows
 
-SMALL_BYTES = 2**20  # so much is split in less time than DuckDB takes to start
-_SAMPLED_BYTES = 2**20
-# DuckDB drops the rest of a file whose last quotation mark is not closed. A last row of these cells
-# closes it wrongly, which is an error.
-_LAST_CELL = '\x01"end'
-
-type Empty = Literal[
-    "none", "rows", "lines"
-]  # which empty rows count: of cells, or blank lines too
+NO_SEPARATOR = "\x1f"  # of a table with one column
+MAX_CELL_CHARACTERS = 2**26
+_PUNCTUATION = (",", ";", " ")  # the separators that prose has too
 
 
-class _Quoting(NamedTuple):
-    escape: str  # what goes before a quotation mark in a quoted cell; with none, no cell is quoted
-    is_wary: bool = True  # whether any cell whose lines could be rows shows it to be wrong
+def separations(separator: str, text: str) -> int:
+    """How often the text has the separator, other than as punctuation."""
+    return text.count(separator) - (text.count(separator + " ") if separator in _PUNCTUATION else 0)
 
 
-_STANDARD = _Quoting('"')
-_OTHERS = (
-    _Quoting("\\"),  # Spark's and MySQL's
-    _Quoting(""),
-    _Quoting('"', is_wary=False),
-    _Quoting("\\", is_wary=False),
-)
+class RowReader:
+    """Gives the rows of each block of lines. A blank line is a row of no cells.
 
+    If the table's `width` is known, a short row is filled out, and a long one is an error.
+    """
 
-class DelimitedFile:
-    """`sample` gives the layout, and then `select` the rows. In SQL, the columns are c0, c1..."""
+    def __init__(
+        self,
+        blocks: Iterable[list[str]],
+        separator: str,
+        width: int = 0,
+        name: str = "",
+        lines_above: int = 0,
+    ) -> None:
+        csv.field_size_limit(MAX_CELL_CHARACTERS)
+        if separator == " ":
+            blocks = ([" ".join(line.split()) for line in lines] for lines in blocks)
+        elif separator == "::":  # the csv module takes only one character
+            blocks = ([line.replace("::", NO_SEPARATOR) for line in lines] for lines in blocks)
+            separator = NO_SEPARATOR
+        self._blocks, self._separator = filter(None, blocks), separator
+        self._parser = functools.partial(
+            csv.reader, delimiter=separator, skipinitialspace=True, strict=True
+        )
+        self._width, self._name = width, name
+        self._lines: list[str] = []  # those that are read, and not yet parsed
+        self._lines_done = lines_above
+        self._is_quoted = False  # whether the file has shown that it quotes its prose
 
-    def __init__(self, name: str, text: Iterator[bytes]) -> None:
-        self.name, self._rest = name, whole_lines(text, name)
-        self._head: list[str] = []
-        self._is_small = self._may_span_lines = False
-        size = 0
-        while size < _SAMPLED_BYTES or len(self._head) < 5:
-            if not (lines := next(self._rest, b"")):
-                self._is_small = size < SMALL_BYTES
-                break
-            self._head += split_text(lines)
-            size += len(lines)
-        self.sample = [line[:_SAMPLED_BYTES] for line in self._head[:SAMPLED_LINES]]
-
-    def cells(
-        self, database: Database, layout: Layout, places: Sequence[int], kept: Empty
-    ) -> Iterator[list[tuple[str, ...]]]:
-        """Those of some columns. A small table with nothing odd in it needs no DuckDB."""
-        if self._is_small:
-            lines = self._head[self._skipped(layout) :]
-            rows = [row.cells for row in split_rows(lines, layout.separator)]
-            is_regular = len(rows) == len(lines) and set(map(len, rows)) == {len(layout.names)}
-            is_plain = not any(cell[:1] == '"' for row in rows for cell in row)
-            if is_regular and is_plain and layout.names not in rows:
-                return iter([[tuple(row[place] for place in places) for row in rows]])
-        return self.select(database, layout, [f"coalesce(c{n}, '')" for n in places], kept)
-
-    def select(
-        self, database: Database, layout: Layout, selected: Sequence[str], kept: Empty = "none"
-    ) -> Iterator[list[tuple[Any, ...]]]:
-        """Batches of records. Any header, title or repeat of the header is left out."""
-        import duckdb
-
-        def query(quoting: _Quoting) -> str:
-            table = _table(layout, quoting, self._may_span_lines)
-            return f"SELECT {', '.join(selected)} FROM {table} AND {_is_record(layout, kept)}"
-
-        with (
-            database_errors(f"read {self.name}"),
-            database.copy_of(self._text(layout, kept), "table") as copy,
-        ):
-            database.use(copy)
-            database.set("separator", layout.separator)
-            database.set("header", layout.names)
-            done = 0
+    def __iter__(self) -> Iterator[list[list[str]]]:
+        while self._lines or self._read_on():
+            used = len(self._lines)
             try:
-                for batch in database.batches(query(_STANDARD)):
-                    done += len(batch)
-                    yield batch
-            except duckdb.InvalidInputException as error:
-                quoting = self._other_quoting(database, layout)
-                if not quoting:
-                    raise W2VError(self._explanation(str(error), copy, layout)) from None
-                yield from database.batches(f"{query(quoting)} OFFSET {done}")
+                rows = list(self._parser(self._lines))
+            except csv.Error:
+                rows = []
+            if len(rows) < used or (self._width and set(map(len, rows)) != {self._width}):
+                rows, used = self._row_by_row()
+            del self._lines[:used]
+            self._lines_done += used
+            yield rows
 
-    def _skipped(self, layout: Layout) -> int:
-        """How many lines are above the records."""
-        return layout.header.last_line if layout.header else layout.records[0].line - 1
+    def _read_on(self) -> bool:
+        self._lines += (lines := next(self._blocks, []))
+        if (mark := self._separator) in _PUNCTUATION and not self._is_quoted:
+            needs_quotes = f'"(?<![^\n{mark}]")[^"\n{mark}]*{mark}[^"\n]*"(?![^\n{mark}])'
+            self._is_quoted = bool(re.search(needs_quotes, "\n".join(lines)))
+        return bool(lines)
 
-    def _text(self, layout: Layout, kept: Empty) -> Iterator[bytes]:
-        """With blank lines for the title and header, so that every line keeps its number."""
-        skipped = self._skipped(layout)
-        head = "\n".join([""] * skipped + self._head[skipped:] + [""]).encode()
-        empty_row = (layout.separator.encode() * (len(layout.names) - 1) or b" ") + b"\n"
-        is_aligned = re.search(re.escape(layout.separator.encode()) + b'  +"', head)
-        for lines in itertools.chain([head], self._rest):
-            if layout.separator == " ":
-                lines = re.sub(rb"(?m)^ +| +$|(?<= ) +", b"", lines.replace(b"\t", b" "))
-            elif is_aligned:  # DuckDB allows only one space before a quoted cell
-                lines = re.sub(rb'([,;|\t] ) +(?="[^"])', rb"\1", lines)
-            if kept == "lines":
-                lines = re.sub(rb"(?m)^[ \t]*\n", empty_row, lines)
-            self._may_span_lines = self._may_span_lines or _has_odd_quotes(lines)
-            yield lines
-        yield layout.separator.join([_LAST_CELL] * len(layout.names)).encode() + b"\n"
+    def _row_by_row(self) -> tuple[list[list[str]], int]:
+        """The rows that begin in the lines read so far, and how many lines they take."""
+        rows, at, stop = [], 0, len(self._lines)
+        while at < stop:
+            line = self._lines[at]
+            quoted = self._quoted_row(at) if '"' in line else None
+            cells, used = quoted or (line.split(self._separator) if line.strip() else [], 1)
+            if cells and self._width and len(cells) != self._width:
+                self._refuse_more_cells(cells, at)
+                cells = (cells + [""] * self._width)[: self._width]
+            rows.append(cells)
+            at += used
+        return rows, at
 
-    def _other_quoting(self, database: Database, layout: Layout) -> _Quoting | None:
-        import duckdb
+    def _quoted_row(self, start: int) -> tuple[list[str], int] | None:
+        """The cells, and how many lines they take, unless the quotation marks are stray ones."""
 
-        quotes_header = layout.header and '"' in self._head[layout.header.line - 1]
-        for quoting in _OTHERS:
-            if quoting.escape or not quotes_header:
-                try:
-                    database.rows(f"SELECT count(*) FROM {_table(layout, quoting, True)}")
-                except duckdb.InvalidInputException:
-                    continue
-                return quoting
+        def lines_from(at: int) -> Iterator[str]:
+            while at < len(self._lines) or self._read_on():
+                yield self._lines[at] + "\n"
+                at += 1
+
+        for mend in (str, self._standard):
+            parser = self._parser(map(mend, lines_from(start)))
+            try:
+                cells, used = next(parser), parser.line_num
+            except csv.Error:
+                continue
+            is_misread = mend is str and 0 < self._width < len(cells)
+            if not is_misread and not self._joins_rows(cells, start, used):
+                self._is_quoted |= used > 1 and self._separator in _PUNCTUATION
+                return cells, used
         return None
 
-    def _explanation(self, error: str, copy: Path, layout: Layout) -> str:
-        """DuckDB counts rows and not lines, so we look for the line that it quotes."""
-        quoted = re.search(r'Original Line: \n*([^\n]{1,100})|joins rows: ([^\n"]{1,100})', error)
-        wanted = (quoted[1] or quoted[2]).replace('"', "").encode() if quoted else b"\0"
-        with open(copy, "rb") as file:
-            lines = (line.replace(b'"', b"") for line in file)
-            line = next((n for n, text in enumerate(lines, 1) if text.startswith(wanted)), None)
-        place = f"{self.name}, line {line:,}" if line else self.name
-        if "Maximum line size" in error:
-            return f"{place}: a row has over {MAX_ROW_BYTES:,} bytes, or an unclosed quotation mark"
-        if "Number of Columns" in error:
-            return (
-                f"{place}: this row has more than the table's {len(layout.names)} cells. "
-                f"Put a cell that holds {layout.separator!r} in quotation marks"
+    def _standard(self, line: str) -> str:
+        """Spark and MySQL write \\" for a doubled mark, and aligned tables pad their cells."""
+        return re.sub(f'" +(?=[\n{self._separator}])', '"', line.replace('\\"', '""'))
+
+    def _joins_rows(self, cells: list[str], start: int, used: int) -> bool:
+        """Whether these lines are rows as they stand, rather than the one row of these cells."""
+        separator, gaps = self._separator, self._width - 1
+        if not self._width:
+            spanning = "".join(cell for cell in cells if "\n" in cell)
+            return 0 < used - 1 <= separations(separator, spanning)
+        if not gaps or (used == 1 and len(cells) == self._width):
+            return False
+        lines = list(filter(None, self._lines[start : start + used]))
+        is_padded = all(line.count(separator + " ") == gaps for line in lines)
+        if not is_padded and any(separations(separator, line) != gaps for line in lines):
+            return False
+        if self._is_quoted and len(lines) > 2 and all(line[0].isdigit() for line in lines):
+            raise W2VError(
+                f"{self._place(start)}: a quotation mark is not closed, and joins {used:,} rows. "
+                "Put its cell in quotation marks, and double those inside it. If they are "
+                "really one cell, save the table as Parquet or JSON Lines"
             )
-        return (
-            f"{place}: a quotation mark is not closed where its cell ends. "
-            "Put the whole cell in quotation marks, and double those inside it"
+        return not self._is_quoted
+
+    def _refuse_more_cells(self, cells: list[str], at: int) -> None:
+        if not "".join(cells[self._width :]).strip():
+            return
+        if any(cell.lstrip().startswith('"') for cell in cells):
+            raise W2VError(
+                f"{self._place(at)}: a quotation mark is not closed where its cell ends, or within "
+                f"{MAX_CELL_CHARACTERS:,} characters. Close it, and double those inside the cell"
+            )
+        raise W2VError(
+            f"{self._place(at)}: this row has more than the table's {self._width} cells. "
+            f"Put a cell that holds {self._separator!r} in quotation marks"
         )
 
-
-def _columns(layout: Layout) -> list[str]:
-    return [f"c{n}" for n in range(len(layout.names))]
-
-
-def _table(layout: Layout, quoting: _Quoting, may_span_lines: bool) -> str:
-    """SQL for the rows, up to a WHERE that can be added to. Short rows are filled with NULL."""
-    columns, quote = _columns(layout), '"' if quoting.escape else ""
-    table = f"""
-        read_csv(
-            {FILE}, columns = {dict.fromkeys(columns, "VARCHAR")}, auto_detect = false,
-            new_line = '\\n', header = false, delim = getvariable('separator'), quote = '{quote}',
-            escape = '{quoting.escape}', null_padding = {bool(quote)}, parallel = false,
-            allow_quoted_nulls = false, hive_partitioning = false,
-            max_line_size = {MAX_ROW_BYTES}, buffer_size = {MAX_ROW_BYTES}
-        ) WHERE c0 IS DISTINCT FROM '{_LAST_CELL}'
-    """
-    if not (quote and may_span_lines) or len(columns) == 1:
-        return table
-    # Two stray quotation marks would make one cell of all the rows between them.
-    cells = ", ".join(f"coalesce({column}, '')" for column in columns)
-    row = f"concat_ws(getvariable('separator'), {cells})"
-    return f"""{table} AND CASE
-        WHEN NOT contains(concat({", ".join(columns)}), chr(10)) THEN true
-        WHEN regexp_full_match({row}, '{_lines_like_rows(layout, quoting.is_wary)}')
-        THEN error('it joins rows: ' || {row}) ELSE true END
-    """
-
-
-def _has_odd_quotes(lines: bytes) -> bool:
-    """Whether any line has an odd number of quotation marks."""
-    codes = np.frombuffer(lines, np.uint8)
-    quotes, ends = np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n"))
-    return bool((quotes.searchsorted(ends) % 2).any())
-
-
-def _lines_like_rows(layout: Layout, is_wary: bool) -> str:
-    """A pattern for several lines that each have a row's separators.
-
-    Prose has commas too. So, to leave no doubt, they must be on three lines, with no space after.
-    """
-    separator = "".join(rf"\x{{{ord(character):x}}}" for character in layout.separator)
-    least = min(len(layout.names) - 1, 20)
-    if is_wary or layout.separator not in ",; ":
-        line, more_lines = rf"(.*{separator}){{{least}}}.*", 1
-    else:
-        line, more_lines = rf'([^"\n]*{separator}[^ "\n]){{{least}}}[^"\n]*', 2
-    return rf"{line}(\n+{line}){{{more_lines},}}"
-
-
-def _is_record(layout: Layout, kept: Empty) -> str:
-    """SQL that leaves out blank lines, empty rows, and the header again where files were joined."""
-    columns = _columns(layout)
-    if len(columns) == 1:
-        return "c0 IS NOT NULL"
-    may_be_empty = "coalesce(c0, '') < '!'" if kept == "none" else "c0 < '!' AND c0 != ''"
-    is_empty = rf"regexp_full_match(concat({', '.join(columns)}), '\s*')"
-    condition = f"CASE WHEN {may_be_empty} THEN NOT {is_empty}"
-    if named := [n for n, name in enumerate(layout.names) if name][:4]:
-        names = {f"c{n}": f"getvariable('header')[{n + 1}]" for n in named}
-        first, name = next(iter(names.items()))
-        same = " AND ".join(f"trim({column}) = {name}" for column, name in names.items())
-        repeat = f"CASE WHEN contains({first}, {name}) THEN ({same}) IS NOT true ELSE true END"
-        return f"{condition} ELSE true END AND {repeat}"
-    return f"{condition} ELSE true END"
+    def _place(self, at: int) -> str:
+        return f"{self._name}, line {self._lines_done + at + 1:,}"

@@ -4,20 +4,24 @@ General sniffers go by the number of cells alone, and so take a title for the he
 in a column of prose for separators. We also know which names to look for.
 """
 
-import csv
+import itertools
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from w2vcli.system.text import split_text, whole_lines
+from w2vcli.tables.delimited import NO_SEPARATOR as NO_SEPARATOR  # STUB
+from w2vcli.tables.delimited import RowReader, separations
+
 SAMPLED_LINES = 300
-MAX_ROW_BYTES = 2**26
-NO_SEPARATOR = "\x1f"  # of a table with one column
+_SAMPLED_CHARACTERS = 2**20
 _SEPARATORS = ("\t", ";", ",", "|", "::")  # a tie goes to the earlier
 MAX_TITLE_ROWS = 50
+_PADDING = " \t\xa0"
 _NO_RECORD = re.compile("# |```|sep=")
 _DATE = re.compile(r"\d+[-./:]\d[-\d.,/:+ TZAPM]*")
 _SPOILT_NUMBER = re.compile(
@@ -42,48 +46,25 @@ class Row(NamedTuple):
 
 
 def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> list[Row]:
-    """The rows that are not empty, with no spaces around their cells."""
-    rows = (
-        Row(first_line + at, [cell.strip(" \t\xa0") for cell in cells])
-        for at, cells in split_lines(lines, separator)
-    )
-    return [row for row in rows if any(row.cells)]
+    """The rows that are not empty, with no spaces around their cells. They may be ragged."""
+    rows, line = [], first_line
+    for cells in itertools.chain.from_iterable(RowReader([list(lines)], separator)):
+        if (text := "".join(cells)).strip(_PADDING):
+            rows.append(Row(line, [cell.strip(_PADDING) for cell in cells]))
+        line += 1 + text.count("\n")
+    return rows
 
 
-def split_lines(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Where each row begins, and its cells. Unlike those that DuckDB parses, they may be ragged.
-
-    Many programs never quote, so quotation marks that do not pair up are ordinary characters.
-    """
-    csv.field_size_limit(MAX_ROW_BYTES)
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    elif separator == "::":  # the csv module takes only one character
-        lines, separator = [line.replace("::", "\t") for line in lines], "\t"
-    at = 0
-    while at < len(lines):
-        quoted = _quoted_row(lines, at, separator) if '"' in lines[at] else None
-        cells, used = quoted or (lines[at].split(separator), 1)
-        yield at, cells
-        at += used
-
-
-def _quoted_row(lines: Sequence[str], start: int, separator: str) -> tuple[list[str], int] | None:
-    """The cells, and how many lines they take."""
-    rest = (lines[at] + "\n" for at in range(start, len(lines)))
-    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        cells = next(reader)
-    except csv.Error:
-        return None
-    spanning = "".join(cell for cell in cells if "\n" in cell)
-    holds_rows = 0 < reader.line_num - 1 <= _separations(separator, spanning)
-    return None if holds_rows else (cells, reader.line_num)
-
-
-def _separations(separator: str, text: str) -> int:
-    """How often the text has the separator, other than as punctuation."""
-    return text.count(separator) - text.count(separator + " ")
+def sampled(text: Iterable[bytes], name: str) -> tuple[list[str], Iterator[list[str]]]:
+    """The first lines of a text, and all its lines in blocks."""
+    blocks, head, size = map(split_text, whole_lines(text, name)), list[str](), 0
+    while len(head) < (SAMPLED_LINES if size < _SAMPLED_CHARACTERS else 5):
+        if not (lines := next(blocks, None)):
+            break
+        head += lines
+        size += sum(map(len, lines))
+    sample = [line[:_SAMPLED_CHARACTERS] for line in head[:SAMPLED_LINES]]
+    return sample, itertools.chain([head], blocks)
 
 
 def candidate_separators(lines: Sequence[str]) -> list[str]:
@@ -107,7 +88,7 @@ def find_separator(lines: Sequence[str], least_share: float, least_cells: int = 
         if widths and widths.total() >= least_share * len(rows):
             [(width, even)] = widths.most_common(1)
             share = (widths.total() + even) / len(rows)
-            merits[separator] = share, _separations(separator, text) > 0, width
+            merits[separator] = share, separations(separator, text) > 0, width
     return max(merits, key=merits.__getitem__, default=None)
 
 
@@ -174,6 +155,17 @@ class Layout:
             for n, cells in lower.items()
             if sum(map(_is_value, cells)) >= max(1, sum(map(_is_name, cells)))
         ]
+
+    def all_records(self, blocks: Iterator[list[str]], name: str) -> Iterator[list[list[str]]]:
+        """Those of the whole file, in batches. Empty rows stay, and a blank line has no cells."""
+        top = (self.header or self.records[0]).line - 1
+        blocks = itertools.chain([next(blocks)[top:]], blocks)
+        header = None
+        for rows in RowReader(blocks, self.separator, len(self.names), name, top):
+            if self.header and not header:
+                header = rows.pop(0)
+            is_repeated = header in rows and len(self.names) > 1  # where files were joined
+            yield [row for row in rows if row != header] if is_repeated else rows
 
     def column(self, column: int) -> list[str]:
         return [row.cell(column) for row in self._sample]

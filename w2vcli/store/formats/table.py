@@ -8,10 +8,8 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.store.arrays import row_slices
-from w2vcli.store.formats.numbers import NUMBER, Block, format_rows, parse_cells, parse_plain_rows
-from w2vcli.tables.database import Database
-from w2vcli.tables.delimited import DelimitedFile
-from w2vcli.tables.layout import Layout, counts_up, find_separator, number, split_rows
+from w2vcli.store.formats.numbers import NUMBER, Block, format_rows, parse_cells
+from w2vcli.tables.layout import Layout, counts_up, find_separator, number, sampled, split_rows
 
 # A spreadsheet runs a cell that begins like this, unless an apostrophe goes before it. A word
 # that has such apostrophes gets one more, so that reading can always take one away.
@@ -58,23 +56,21 @@ def _is_spaced(line: bytes) -> bool:
 
 
 def read(text: Iterator[bytes], separator: str, path: Path) -> Iterator[Block]:
-    file = DelimitedFile(str(path), (_checked(lines, path) for lines in text))
-    rows = split_rows(file.sample[:_SAMPLED_ROWS], separator)
+    sample, blocks = sampled((_checked(lines, path) for lines in text), str(path))
+    rows = split_rows(sample[:_SAMPLED_ROWS], separator)
     layout = Layout(rows, separator)
     if is_ours := rows[0].cells == _header(len(rows[0].cells) - 1):
         layout, word, values = layout.under(rows[0]), 0, list(range(1, len(rows[0].cells)))
     else:
         layout = layout.with_evident_header().without_title()
         word, values = _find_columns(layout, path)
-    cells = ", ".join(f"coalesce(c{n}, '')" for n in values)
-    selected = [f"trim(coalesce(c{word}, ''), ' ')", f"concat_ws(chr(9), {cells})"]
-    with Database() as database:
-        for batch in file.select(database, layout, selected):
-            words = [w.removeprefix("'") if is_ours and _FORMULA.match(w) else w for w, _ in batch]
-            plain = [row.encode().replace(b"\t", b" ") for _, row in batch]
-            if (block := parse_plain_rows(plain, len(values))) is None:
-                places = [(f"the row of {w[:40]!r}", row.split("\t")) for w, row in batch]
-                block = parse_cells(places, len(values), path)
+    for batch in layout.all_records(blocks, str(path)):
+        if records := list(filter(any, batch)):
+            words = [cells[word].strip(" ") for cells in records]
+            words = [w.removeprefix("'") if is_ours and _FORMULA.match(w) else w for w in words]
+            places = (f"the row of {w[:40]!r}" for w in words)
+            numbers = ([cells[n] for n in values] for cells in records)
+            block = parse_cells(list(zip(places, numbers, strict=True)), len(values), path)
             yield [w.encode() for w in words], block
 
 
