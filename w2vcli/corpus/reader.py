@@ -34,7 +34,7 @@ from w2vcli.store.names import is_ours
 from w2vcli.store.tokenization import Phrase, Tokenization, tokenization_path
 from w2vcli.store.vocabulary import Vocabulary, read_word_list
 from w2vcli.system.writing import is_replaceable, writing
-from w2vcli.text.tokenizer import as_item, folded, tokenize
+from w2vcli.text.tokenizer import as_item, folded, refuse_to_damage, tokenize
 
 log = logging.getLogger(__name__)
 
@@ -177,7 +177,11 @@ def scan_corpus(
 
     counted, reading = TokenCounts(), Reading(settings, progress, scratch_folder)
     reading.must_segment = any(stored.is_segmented for stored in (old, fixed) if stored)
-    blocks = scan(read_blocks(sources, reading), settings, counted)
+    pieces = read_blocks(sources, reading)
+    start, tokenization = next(pieces), Tokenization.of(settings)
+    if settings.tokenizer_is_default and tokenization.follows_rules and not start.whole:
+        refuse_to_damage(start.data, tokenization)
+    blocks = scan(itertools.chain([start], pieces), settings, counted)
     first = next(blocks)
     opening = _first_tokens(first, counted)
     ids = spill((ids for ids in itertools.chain([first], blocks) if keep_ids), scratch_folder)
@@ -187,7 +191,7 @@ def scan_corpus(
         ids, learned = learn_phrases(counted, ids, settings, scratch_folder)
         log.info("found %s phrases", f"{sum(map(len, learned)):,}")
         rounds += learned
-    tokenization = Tokenization.of(settings)._replace(rounds=rounds, is_segmented=reading.segmented)
+    tokenization = tokenization._replace(rounds=rounds, is_segmented=reading.segmented)
     if settings.tokenizer_is_default and reading.saw_items and not reading.boundaries:
         # All of it was finished tokens, so queries must keep their case too.
         tokenization = tokenization._replace(tokenizer="whitespace")

@@ -5,7 +5,7 @@ ones, and Python tokenizes each only once. That gives full Unicode rules at near
 splitting bytes.
 """
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ from w2vcli.corpus.stream import BREAK
 from w2vcli.jit import kernel
 from w2vcli.sources.files import Piece
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, SKIPPED, damaged_ids, tokenize_lines
+from w2vcli.text.tokenizer import SKIPPED, tokenize_lines
 
 # To save memory, raw tokens are forgotten once they are twice the tokens, within these bounds.
 REMEMBERED_RAW_TOKENS = 600_000, 1_200_000
@@ -33,8 +33,7 @@ class TokenCounts:
 
     tokens: InternTable = field(default_factory=InternTable)
     counts: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
-    # About how many raw tokens are ids that `words` would alter, by example; under "", the rest.
-    id_sample: Counter[str] = field(default_factory=Counter)
+    id_sample: set[str] = field(default_factory=set)  # STUB
 
     def __post_init__(self) -> None:
         self.tokens.intern(SKIPPED.encode())
@@ -57,7 +56,6 @@ def scan(
 ) -> Iterator[np.ndarray]:
     """Each block as token ids, with a BREAK at each boundary. It counts the tokens too."""
     tokenization = Tokenization.of(settings)
-    may_damage_ids = tokenization.follows_rules and settings.tokenizer_is_default
     tables: dict[bool, _RawTokens] = {}  # of texts, and of finished tokens
 
     def split(block: Piece) -> _Split:
@@ -72,8 +70,6 @@ def scan(
 
     def as_token_ids(split: _Split) -> np.ndarray:
         block, raw_tokens, raw_ids, new_ids = split
-        if may_damage_ids and not block.whole:
-            counted.id_sample.update(_sample_ids(raw_tokens.table, raw_ids, tokenization))
         raw_tokens.learn(new_ids)
         return raw_tokens.expand(raw_ids, room=len(block.data))
 
@@ -127,22 +123,6 @@ class _Split(NamedTuple):
     raw_tokens: _RawTokens
     raw_ids: np.ndarray  # of all its raw tokens
     new_ids: range  # the ids of those that no earlier block had
-
-
-def _sample_ids(
-    table: InternTable, raw_ids: np.ndarray, tokenization: Tokenization
-) -> Counter[str]:
-    """This block's part of `TokenCounts.id_sample`, from a hundred of its raw tokens."""
-    # Steps of the golden ratio, as a fixed stride could land on the same column of every line.
-    places = (np.arange(min(100, len(raw_ids))) * 0.6180339887 % 1 * len(raw_ids)).astype(int)
-    chosen = raw_ids[places][raw_ids[places] != BREAK]
-    drawn = [raw[:MAX_TOKEN_CHARACTERS] for raw in table.entries(chosen)]
-    damaged = damaged_ids(drawn, tokenization)
-    share = len(raw_ids) / max(1, len(drawn))
-    sample = Counter({"": round(share * (len(drawn) - len(damaged)))})
-    for raw in damaged:
-        sample[raw] += round(share)
-    return sample
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Choosing the vocabulary from the counted tokens."""
 
 import logging
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +10,10 @@ from w2vcli.corpus.scanner import TokenCounts
 from w2vcli.errors import W2VError
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
-from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, WORD_PIECE, tokenize
+from w2vcli.text.tokenizer import MAX_TOKEN_CHARACTERS, tokenize
 
 log = logging.getLogger(__name__)
 
-_MOST_PIECES = 0.025  # of the tokens
 _LEAST_COVERAGE = 0.05
 _SENTENCE_WORDS = 6  # few names of items have so many
 
@@ -59,7 +57,6 @@ def choose_vocabulary(
     if tokens == 0:
         cause = f" of up to {MAX_TOKEN_CHARACTERS} characters" if skipped else ""
         raise W2VError(f"the corpus is empty: it holds no words{cause}")
-    _refuse_damaging_ids(counted, Tokenization.of(settings))
     if fixed is None:
         frequent = np.flatnonzero(counted.counts >= settings.min_count)
         ids = counted.tokens.sort(frequent, counted.counts)[: settings.max_vocab]
@@ -106,23 +103,6 @@ def _extend(
     entries = zip(ids.tolist(), counted.tokens.entries(ids), strict=True)
     words = (spelling.get(token) or entry for token, entry in entries)
     return ids, Vocabulary.of(words, totals[ids].tolist())
-
-
-def _refuse_damaging_ids(counted: TokenCounts, tokenization: Tokenization) -> None:
-    sample = counted.id_sample
-    pieces = [raw for raw in sample if re.fullmatch(WORD_PIECE, raw)]
-    if sum(sample[raw] for raw in pieces) > _MOST_PIECES * sample.total():
-        problem, example = "some tokens are pieces of words", pieces[0]
-    elif sample[""] < sample.total() / 2:
-        problem, example = "most tokens look like ids or tagged words", next(filter(None, sample))
-    else:
-        return
-    untag = '. `sed -E "s#/[^ /]+( |$)# #g"` takes tags off' if "/" in example else ""
-    raise W2VError(
-        f"{problem}, and the default tokenizer would turn {example!r} into "
-        f"{' '.join(tokenize(example, tokenization))!r}: pass --tokenizer whitespace to keep "
-        f"them as they are, or --tokenizer words{untag}"
-    )
 
 
 def _check_absent(absent: list[str], settings: ReadingSettings) -> None:

@@ -9,7 +9,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple
@@ -226,27 +226,30 @@ def _unpacked(
         if (kind := kind_of(head)) in COMPRESSIONS:
             yield from _unpacked(name, decompressed(stream), None, reading, depth + 1)
         elif kind == "zip":
-            yield from _members(name, _zip_members(name, stream, path, reading), reading, depth)
+            yield from _zip_documents(name, stream, path, reading, depth)
         elif kind == "tar":
             yield from _members(name, tar_members(stream), reading, depth)
         else:
             yield Document(name, head, stream, reading.settings, path)
 
 
-def _zip_members(
-    name: str, stream: IO[bytes], path: Path | None, reading: Reading
-) -> Iterator[Member]:
+def _zip_documents(
+    name: str, stream: IO[bytes], path: Path | None, reading: Reading, depth: int
+) -> Iterator[Document]:
     """A zip is read from its end, so one that is not a file is copied to one."""
     copy = scratch_file(reading.scratch_folder, chunks_of(stream))
     with contextlib.nullcontext(path) if path else copy as file, open_zip(name, file) as members:
         if "xl/workbook.xml" in dict(members):
-            for sheet, text in sheets(name, file, reading.settings.fields):
-                yield f"{sheet}.csv", stream_of(text)
+            found = sheets(name, file, reading.settings.fields)
+            tables = ((f"{sheet}.csv", stream_of(text)) for sheet, text in found)
+            for table in _members(name, tables, reading, depth):
+                yield replace(table, settings=replace(table.settings, encoding="utf-8"))
             return
         for member, what in _ZIPPED_DOCUMENTS.items():
             if member in dict(members):
                 raise W2VError(f"{name} is {what}")
-        yield from ((member, open_member()) for member, open_member in members)
+        files = ((member, open_member()) for member, open_member in members)
+        yield from _members(name, files, reading, depth)
 
 
 def is_included(name: str, pattern: str | None) -> bool:

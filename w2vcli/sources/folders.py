@@ -12,25 +12,16 @@ from w2vcli.sources.files import Source, is_included
 from w2vcli.store.names import WORD_LIST_SUFFIXES, is_model, is_ours, word_list_beside
 from w2vcli.store.tokenization import tokenization_path
 from w2vcli.system.portable import is_hidden
-from w2vcli.system.reading import (
-    COMPRESSED_SUFFIXES,
-    STANDARD_STREAM,
-    archive_errors,
-    chunks_of,
-    plain_suffix,
-    reading,
-)
-from w2vcli.system.text import count_lines
+from w2vcli.system.reading import STANDARD_STREAM, archive_errors, chunks_of, reading
 
 log = logging.getLogger(__name__)
 
 _NAMED_IN_A_MESSAGE = 10
 _HEAD_BYTES = 2**16  # holds two rows of 2,000 numbers
 _CHECKPOINT = re.compile(r"\.checkpoint(-[\d-]+)?$")
-_PAIRED = re.compile(r"\.(npy|tsv|words\.txt)(\.\w+)?$", re.IGNORECASE)
 _FLOAT = rb"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)"
 _VECTOR = re.compile(rb"\S+((?: %s)++) ?\r?$" % _FLOAT, re.MULTILINE)
-_BARE_VECTOR = re.compile(rb"%s(?:\t%s)*+\n" % (_FLOAT, _FLOAT))
+_BARE_MATRIX = re.compile(rb"\x93NUMPY|%s(?:\t%s)*+\n" % (_FLOAT, _FLOAT))
 
 
 def find_sources(
@@ -118,9 +109,7 @@ def _our_output(path: Path) -> str | None:
         return "a checkpoint"
     if head.startswith((b"\x89PNG", b"%PDF", b"<?xml")) and _is_plot(path):
         return "a plot"
-    if _is_word2vec_file(path, head) or _is_half_of_a_pair(path):
-        return "word vectors"
-    if re.match(rb'word,x1(,x\d+)*\n"', head):
+    if _is_word2vec_file(head) or _is_half_of_a_pair(path) or re.match(rb'word(,x\d+)+\n"', head):
         return "word vectors"
     rows = [_VECTOR.fullmatch(line) for line in head.split(b"\n", 3)[:-1]]
     widths = {row[1].count(b" ") if row else 0 for row in rows}
@@ -137,40 +126,28 @@ def _is_plot(path: Path) -> bool:
         return any(b"matplotlib" in chunk.lower() for chunk in chunks_of(file))
 
 
-def _is_word2vec_file(path: Path, head: bytes) -> bool:
-    """Whether it has just what its first line announces: so many words, of so many numbers."""
-    if not (header := re.match(rb"(\d{1,12}) (\d{1,6})\n", head)):
+def _is_word2vec_file(head: bytes) -> bool:
+    """Whether its first row has the number of dimensions that its first line announces."""
+    if not (header := re.match(rb"\d{1,12} (\d{1,6})\n", head)):
         return False
-    words, dim = map(int, header.groups())
+    dim = int(header[1])
     if first := _VECTOR.match(head, header.end()):
-        return first[1].count(b" ") == dim and _lines_in(path) == words + 1
+        return first[1].count(b" ") == dim
     numbers = head.find(b" ", header.end()) + 1
     ends_there = head[numbers + 4 * dim :].startswith(b"\n")
     return ends_there and bool(re.search(rb"[\0-\x08]|[ -~][\xb0-\xbf]", head))  # never in UTF-8
 
 
 def _is_half_of_a_pair(path: Path) -> bool:
-    """Whether it is a bare matrix or its word list, and the two have the same number of rows."""
-    if not _PAIRED.search(path.name):
-        return False
-    compression = path.suffix if path.suffix in COMPRESSED_SUFFIXES else ""
-    matrix = path
+    """Whether it is a bare matrix beside its word list, or that list."""
+    name = path.name
     for suffix, list_suffix in WORD_LIST_SUFFIXES.items():
-        if path.name.endswith(ending := list_suffix + compression):
-            matrix = path.with_name(path.name.removesuffix(ending) + suffix + compression)
-    if not ((words := word_list_beside(matrix)) and matrix.is_file()):
+        name = name.replace(list_suffix, suffix)
+    if not (word_list_beside(matrix := path.with_name(name)) and matrix.is_file()):
         return False
-    if plain_suffix(matrix) == ".npy":
-        shape = re.match(rb"(?s)\x93NUMPY.{,80}'shape': \((\d+), \d+\)", _head(matrix))
-        return bool(shape and int(shape[1]) == _lines_in(words))
-    return bool(_BARE_VECTOR.match(_head(matrix))) and _lines_in(matrix) == _lines_in(words)
+    return bool(_BARE_MATRIX.match(_head(matrix)))
 
 
 def _head(path: Path) -> bytes:
     with reading(path) as file:
         return file.read(_HEAD_BYTES)
-
-
-def _lines_in(path: Path) -> int:
-    with reading(path) as file:
-        return sum(map(count_lines, chunks_of(file)))

@@ -1,6 +1,7 @@
 """The text of XML and HTML. Both parsers stream, and neither opens anything else."""
 
 import html
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from w2vcli.errors import W2VError
 from w2vcli.sources.files import Document
 from w2vcli.system.reading import chunks_of, plain_suffix
+
+log = logging.getLogger(__name__)
 
 PROLOGUE = r"(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+"
 _HTML = rf"\s*{PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]"
@@ -24,7 +27,7 @@ _BLOCKS = {
     *("ab", "article", "blockquote", "caption", "cell", "dd", "div", "dt", "head", "item", "lg"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "para", "section", "sp", "td", "th", "title"),
 }
-_NO_TEXT = frozenset(("script", "style", "template"))
+_HIDDEN_IN_HTML = frozenset(("script", "style", "template"))
 _LISTED, _SAMPLED = 12, 2**20  # for a message: elements, and the characters that rank them
 
 
@@ -85,10 +88,10 @@ class _Text:
         if name == self._field and name not in self._open:
             self.parts.append(self._text_end)
 
-    def data(self, text: str) -> None:
+    def data(self, text: str, hidden: frozenset[str] = frozenset()) -> None:
         if not self.matches and self.sizes.total() <= _SAMPLED:
             self.sizes.update(dict.fromkeys(self._open, len(text)))
-        if self._is_inside() and _NO_TEXT.isdisjoint(self._open):
+        if self._is_inside() and hidden.isdisjoint(self._open):
             self.parts.append(text.replace("\n", " ").replace("\r", " "))
 
     def _is_inside(self) -> bool:
@@ -107,12 +110,17 @@ def _parse_xml(document: Document, text: _Text) -> Iterator[None]:
     """Expat stops entities that expand without bound."""
     from xml.parsers import expat
 
+    def leave_out(_context: str, _base: str | None, file: str | None, _id: str | None) -> int:
+        log.warning("%s: left out the outside entity %.80r", document.name, file)
+        return 1  # go on
+
     settings = document.settings  # unless they say otherwise, the file declares its encoding
     is_declared = (settings.encoding, settings.encoding_errors) == ("utf-8", "strict")
     parser = expat.ParserCreate(None if is_declared else "utf-8")
     parser.buffer_text = True
     parser.UseForeignDTD()  # so that an entity which the file does not define is no error
     parser.SkippedEntityHandler = lambda name, _: text.data(html.unescape(f"&{name};"))
+    parser.ExternalEntityRefHandler = leave_out
     parser.StartElementHandler, parser.EndElementHandler = text.start, text.end
     parser.CharacterDataHandler = text.data
     try:
@@ -133,13 +141,17 @@ def _parse_html(document: Document, text: _Text) -> Iterator[None]:
 
     class Parser(HTMLParser):
         def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+            if tag in _BLOCKS:  # a paragraph need not be closed
+                text.end("p")
             text.start(tag, {})
 
         def handle_endtag(self, tag: str) -> None:
+            if tag in _BLOCKS or tag == "body":
+                text.end("p")
             text.end(tag)
 
         def handle_data(self, data: str) -> None:
-            text.data(data)
+            text.data(data, _HIDDEN_IN_HTML)
 
     parser = Parser()
     for piece in document.text():

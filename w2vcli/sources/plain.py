@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from w2vcli.sources import markup
 from w2vcli.sources.files import Document, Piece, Reading
 from w2vcli.store.tokenization import Tokenization
-from w2vcli.text import rules
+from w2vcli.text import rules, segmenting
 from w2vcli.text.tokenizer import MAX_RAW_TOKEN_CHARACTERS, drops_tags
 
 _SPACES = b" \t\n\x0b\x0c"
 _MAX_RAW_TOKEN_BYTES = 4 * MAX_RAW_TOKEN_CHARACTERS
-_CLAUSE_END = re.compile("。|，|、|។|။".encode())
-_LONG_CLAUSES = 2**18  # bytes
+_UNSPACED_BYTES = 2**18
+_FULL_STOP = "。".encode()
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _HYPHENS = tuple(map(str.encode, "-\u2010\xad\xac"))  # the last is how old books are transcribed
 _LINE_END_HYPHEN = r"[-\u2010\xad\xac](?<=\w.)[ \t]*\n[ \t]*"
@@ -184,9 +184,10 @@ def _cut_between_words(text: Iterator[bytes]) -> Iterator[bytes]:
         cut = max(map(piece.rfind, _SPACES)) + 1
         yield piece[:cut]
         held = piece[cut:]
-        if len(held) > _LONG_CLAUSES and (clause := _CLAUSE_END.search(held, _LONG_CLAUSES // 2)):
-            yield held[: clause.end()]  # of a language with no spaces
-            held = held[clause.end() :]
+        if len(held) > _UNSPACED_BYTES and segmenting.sample_of(held):  # such as Chinese
+            sentences, stop, rest = held.rpartition(_FULL_STOP)
+            yield sentences + stop if stop else rest
+            held = rest if stop else b""
         elif len(held) > 2 * _MAX_RAW_TOKEN_BYTES:  # it will be skipped, so we need not keep it all
             held = held[:_MAX_RAW_TOKEN_BYTES].decode(errors="ignore").encode()
     yield held

@@ -30,7 +30,6 @@ _WRITTEN_LIST = re.compile(
 _ITEM = re.compile(
     rf"""\s*+(?:({_QUOTED})(?=\s*(?:,|\Z)|\s+['"])|([^,]+))"""
 )  # NumPy has no commas
-_RECORDS_AT_ONCE = 2**9  # so that their text stays in the cache
 _BATCH_CHARACTERS = 2**16
 _FORM = "sentences must be an iterable of strings or of token lists"
 
@@ -45,16 +44,20 @@ def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     """Each record ends with a boundary."""
     join = as_line if keeps_items_whole(reading.settings) else " ".join
     for values, *_ in batches:
-        for kind, group in itertools.groupby(values, type):
-            while some := list(itertools.islice(group, _RECORDS_AT_ONCE)):
-                lines: list[Any] = some if issubclass(kind, str) else list(map(join, some))
-                if type(lines[0]) is ItemLine:
-                    text = "\n".join([*lines, ""])
-                    if reading.settings.items and not MISSING.isdisjoint(text.split()):
-                        text = re.sub(r"\S+", lambda item: item[0] * (item[0] not in MISSING), text)
-                    yield Piece(cleaned(text), whole=True)
-                else:
-                    yield _texts(lines, reading)
+        is_of_one_kind = len(set(map(type, values))) == 1  # far quicker to tell than to group them
+        for group in [values] if is_of_one_kind else _by_kind(values):
+            lines: Any = group if isinstance(group[0], str) else list(map(join, group))
+            if type(lines[0]) is ItemLine:
+                text = "\n".join([*lines, ""])
+                if reading.settings.items and not MISSING.isdisjoint(text.split()):
+                    text = re.sub(r"\S+", lambda item: item[0] * (item[0] not in MISSING), text)
+                yield Piece(cleaned(text), whole=True)
+            else:
+                yield _texts(lines, reading)
+
+
+def _by_kind(values: Sequence[Value]) -> Iterator[Sequence[Value]]:
+    return (list(group) for _, group in itertools.groupby(values, type))
 
 
 def keeps_items_whole(settings: ReadingSettings) -> bool:

@@ -31,8 +31,9 @@ _LISTED = 30  # columns, in a message
 _NAME = r'(?:"[^"\n]*"|\w[\w .:()-]{0,60}+)'
 _LINE_OF_NAMES = re.compile(rf"{_NAME}?([,;|\t]){_NAME}(?:\1{_NAME})*+\n")
 _HAS_CELL = re.compile(r'[^\s,;:|"]').search
-_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PARQUET = f"read_parquet({FILE}, hive_partitioning = false)"
+# Spark and pandas leave a column out of the files, and name folders by it: `year=2024/`.
+_PARTITIONED = f"read_parquet({FILE}, hive_partitioning = true, hive_types_autocast = false)"
 
 
 def looks_like_a_table(opening: str) -> bool:
@@ -223,44 +224,31 @@ def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
     ):
         database.use(path)
         database.rows("SET TimeZone = 'UTC'")
-        columns = list(_parquet_columns(database))
+        table, columns = _PARQUET, list(_parquet_columns(database, _PARQUET))
         if settings.format == "lists" and not settings.field:
             selected = [_cells_as_list(columns, name)]
         else:
-            columns += list(_partitions(name, database, columns))
+            if not {comparable(c.name) for c in columns} >= set(map(comparable, reading.fields)):
+                table, columns = _PARTITIONED, list(_parquet_columns(database, _PARTITIONED))
             names = [column.name for column in columns]
             chosen = [columns[at] for at in _find_columns(name, names, [], reading)]
             reading.note(f"a table, of which the column {chosen[0].name!r} is read", name)
             selected = [_as_value(column, name) for column in chosen[:keys]]
             selected += [_as_number(column, name) for column in chosen[keys:]]
-        for rows in database.batches(f"SELECT {', '.join(selected)} FROM {_PARQUET}"):
+        for rows in database.batches(f"SELECT {', '.join(selected)} FROM {table}"):
             yield [[row[n] for row in rows] for n in range(len(selected))]
 
 
-def _parquet_columns(database: Database, struct: _Column | None = None) -> Iterator[_Column]:
-    selected = f"unnest({struct.sql})" if struct else "*"
-    described = database.rows(f"DESCRIBE SELECT {selected} FROM {_PARQUET}")
+def _parquet_columns(
+    database: Database, table: str, struct: _Column | None = None
+) -> Iterator[_Column]:
+    prefix, selected = (f"{struct.name}.", f"unnest({struct.sql})") if struct else ("", "*")
+    described = database.rows(f"DESCRIBE SELECT {selected} FROM {table}")
     for number, (name, kind, *_) in enumerate(described, 1):
-        column = _Column(name, kind, f"#{number}")
-        if struct:
-            column = _Column(
-                f"{struct.name}.{name}", kind, f"struct_extract_at({struct.sql}, {number})"
-            )
-        if kind.startswith("STRUCT") and kind.endswith(")"):
-            yield from _parquet_columns(database, column)
-        else:
-            yield column
-
-
-def _partitions(name: str, database: Database, columns: list[_Column]) -> Iterator[_Column]:
-    """Spark and pandas leave a column out of the files, and name folders by it: `year=2024/`."""
-    from urllib.parse import unquote
-
-    found = dict(re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", name))
-    for number, (key, value) in enumerate(found.items()):
-        if all(key != column.name for column in columns):
-            database.set(f"partition{number}", "" if value == _NO_PARTITION else unquote(value))
-            yield _Column(key, "VARCHAR", f"getvariable('partition{number}')")
+        sql = f"struct_extract_at({struct.sql}, {number})" if struct else f"#{number}"
+        column = _Column(prefix + name, kind, sql)
+        is_struct = kind.startswith("STRUCT") and kind.endswith(")")
+        yield from _parquet_columns(database, table, column) if is_struct else [column]
 
 
 def _as_value(column: _Column, table: str) -> str:

@@ -6,6 +6,7 @@ and it runs in a database of its own, which holds only its columns and can open 
 
 import itertools
 import json
+import logging
 import marshal
 import re
 from collections.abc import Iterator
@@ -18,7 +19,12 @@ from w2vcli.system.writing import scratch_file, scratch_name, write_errors
 from w2vcli.tables.database import Database, database_errors
 from w2vcli.tables.values import typed
 
-_OUTSIDE_THE_ROW = re.compile(r"current_\w+|getvariable|getenv|nextval|currval|sleep_ms", re.I)
+_OUTSIDE_THE_ROW = re.compile(  # functions that read or change anything but their arguments
+    r"(current|get|pg|json_serialize)_\w+|getvariable|getenv|format_type|write_log|sleep_ms"
+    r"|\w*(random|uuid)\w*|setseed|(next|curr|set)val|now|today",
+    re.IGNORECASE,
+)
+_QUOTING = 'A text goes in single quotes, and a name such as "group" or "my column" in double ones'
 
 
 class Condition:
@@ -31,13 +37,14 @@ class Condition:
         try:
             database.set("text", f"SELECT {duckdb.SQLExpression(text)}")
         except duckdb.Error as error:
-            raise SettingsError(f"--where is no condition: {str(error).splitlines()[0]}") from None
+            cause = str(error).splitlines()[0]
+            raise SettingsError(f"--where is no condition ({cause}). {_QUOTING}") from None
         [(tree,)] = database.rows("SELECT json_serialize_sql(getvariable('text'))")
         database.set("text", json.dumps(json.loads(tree, object_hook=self._checked)))
         [(query,)] = database.rows("SELECT json_deserialize_sql(getvariable('text'))")
         self._sql = query.removeprefix("SELECT ")
         if not self.columns:
-            raise SettingsError("--where names no column: put quotes only around texts, as in 'a'")
+            raise SettingsError(f"--where names no column. {_QUOTING}")
 
     def _checked(self, node: dict[str, Any]) -> dict[str, Any]:
         kind = node.get("class")
@@ -71,9 +78,14 @@ class Condition:
             database.plain_table(our_columns(), ["filler", *names]) as table,
             database_errors(f"apply --where to {name}", self._explained),
         ):
-            pairs = zip(names, self.columns, strict=True)
-            values = [f"{typed(database, table, c, column)} AS {c}" for c, column in pairs]
-            query = f"SELECT ({self._sql}) IS true FROM (SELECT {', '.join(values)} FROM {table})"
+            values = []
+            for c, column in zip(names, self.columns, strict=True):
+                values.append(f"{typed(database, table, c, column)} AS {c}")
+                if sizes and values[-1].startswith("NULL"):
+                    reading.note(f"no row has a {column!r} for --where", name, logging.WARNING)
+            source = f"FROM (SELECT {', '.join(values)} FROM {table})"
+            database.rows(f"DESCRIBE {source} WHERE ({self._sql})")  # refuses max() and unnest()
+            query = f"SELECT ({self._sql}) IS true {source}"
             verdicts = (row[0] for rows in database.batches(query) for row in rows) if sizes else ()
             waiting.seek(0)
             for size in sizes:

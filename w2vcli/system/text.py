@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -55,7 +56,9 @@ def as_utf8(
 def normalized(text: bytes) -> bytes:
     """With LF for every line end, and no byte-order marks. One byte is the quickest to look for."""
     if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        codes = np.frombuffer(text + b" ", np.uint8)
+        has_lone_cr = ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any()
+        text = re.sub(b"\r\n?", b"\n", text) if has_lone_cr else text.replace(b"\r", b"")
     return text.replace(codecs.BOM_UTF8, b"") if b"\xef" in text else text
 
 

@@ -13,6 +13,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from w2vcli.errors import W2VError
 from w2vcli.store.tokenization import Phrase, Tokenization
 from w2vcli.text import rules
 from w2vcli.text.segmenting import segmented
@@ -21,6 +22,9 @@ MAX_TOKEN_CHARACTERS = 256
 MAX_RAW_TOKEN_CHARACTERS = 2**20  # a longer one is skipped whatever it holds
 SKIPPED = "\x00"  # stands for an over-long token; no text that we accept holds it
 _RAW_TOKEN = r"[^ \t-\r]+"  # what lies between ASCII spaces, such as `Hello,`
+_ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
+_WORD_PIECE = r".+@@|(\u2581|##)\w+"  # as BPE, SentencePiece and WordPiece mark them
+_MOST_PIECES = 0.025  # of the tokens
 
 # Soft hyphens, direction marks, word joiners, and the Armenian marks that sit inside a word.
 _INVISIBLE = "\xad\u055b\u055c\u055e\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"
@@ -178,19 +182,26 @@ def _skip_over_long(codes: np.ndarray, is_space: np.ndarray) -> None:
         codes[spaces[at] + 2 : spaces[at + 1]] = ord(" ")
 
 
-_ID = r"[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|\w[:/#|=@+.]+\w|\w-\d"
-WORD_PIECE = r".+@@|(\u2581|##)\w+"  # as BPE, SentencePiece and WordPiece mark them
-
-
-def damaged_ids(raw_tokens: list[str], tokenization: Tokenization) -> list[str]:
-    """The raw tokens that look like ids (aB3x, SKU:12/a) or pieces, and would be altered."""
-    ids = list(filter(re.compile(f"{_ID}|^(?:{WORD_PIECE})$").search, raw_tokens))
-    lines = tokenize_lines("\n".join(ids), tokenization).split("\n") if ids else []
-    return [
-        raw_token
-        for raw_token, line in zip(ids, lines, strict=True)
-        if line.split() not in ([], [raw_token.strip(",;.\"'()[]")])
-    ]
+def refuse_to_damage(text: bytes, tokenization: Tokenization) -> None:
+    """Stop if a sample of the text is ids (aB3x, SKU:12/a) or pieces of words, and not prose."""
+    parts = (text[at : at + 256] for at in range(0, len(text), max(256, len(text) // 64)))
+    sample = [raw.decode() for part in parts for raw in part.split()[1:-1]]  # the ends are cut
+    ids = [raw for raw in sample if re.search(_ID, raw) or re.fullmatch(_WORD_PIECE, raw)]
+    lines = tokenize_lines("\n".join(ids), tokenization).split("\n")
+    altered = {raw: " ".join(line.split()) for raw, line in zip(ids, lines, strict=False)}
+    damaged = [raw for raw in ids if altered[raw] not in ("", raw.strip(",;.\"'()[]"))]
+    pieces = [raw for raw in damaged if re.fullmatch(_WORD_PIECE, raw)]
+    if len(pieces) > _MOST_PIECES * len(sample):
+        problem, example = "some tokens are pieces of words", pieces[0]
+    elif len(damaged) > len(sample) / 2:
+        problem, example = "most tokens look like ids or tagged words", damaged[0]
+    else:
+        return
+    untag = '. `sed -E "s#/[^ /]+( |$)# #g"` takes tags off' if "/" in example else ""
+    raise W2VError(
+        f"{problem}, and the default tokenizer would turn {example!r} into {altered[example]!r}: "
+        f"pass --tokenizer whitespace to keep them as they are, or --tokenizer words{untag}"
+    )
 
 
 def stands_for(typed: str, tokenization: Tokenization | None, known: Container[str]) -> str | None:
