@@ -42,7 +42,7 @@ def test_only_the_listed_words_are_ranked(model, listed):
     done = call("similar", model, "b3 - a1", "--among", write("list", listed))
     expected = [w for w, _ in w2vcli.load(model).similar("b3 - a1", n=99) if w in ("b1", "c2")]
     assert first_cells(done) == expected
-    assert "1 listed words have no vector: 'sea" in done.stderr
+    assert "no vector for 1 of the listed words: 'sea" in done.stderr
 
 
 def test_a_list_of_no_use_is_an_error(model):

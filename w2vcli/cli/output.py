@@ -6,7 +6,6 @@ import glob
 import json
 import logging
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -17,7 +16,7 @@ import click
 from w2vcli.cli.arguments import PATH, json_option
 from w2vcli.errors import CONTROLS, DIRECTIONS, SettingsError, W2VError, printable
 from w2vcli.store.names import files_read
-from w2vcli.system.reading import STANDARD_STREAM, plain_suffix
+from w2vcli.system.reading import STANDARD_STREAM, chunks_of, plain_suffix
 
 Rows = Sequence[Sequence[Any]]
 Columns = dict[str, str]  # each one's name and format: "s" for text, or "vector" for many numbers
@@ -171,4 +170,4 @@ def _csv_to_parquet(path: Path, specs: dict[str, str]) -> Iterator[IO[bytes]]:
                 new_line = '\\n', allow_quoted_nulls = false, hive_partitioning = false
             )) TO (getvariable('target')) (FORMAT parquet)""")
         with open(folder / "rows.parquet", "rb") as converted:
-            shutil.copyfileobj(converted, file)
+            file.writelines(chunks_of(converted))

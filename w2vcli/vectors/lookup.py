@@ -96,7 +96,7 @@ class Lookup:
             hint = "; raise --limit" if len(unknown) < len(found) else ""
             raise W2VError(f"there is no vector for any listed word: {some_of(found)}{hint}")
         if unknown:
-            log.warning("%s listed words have no vector: %s", len(unknown), some_of(unknown))
+            log.warning("no vector for %s of the listed words: %s", len(unknown), some_of(unknown))
         return rows
 
     def read(self, text: str) -> Sum:

@@ -120,7 +120,8 @@ def _count_numbers(rows: list[bytes], path: Path) -> int:
     counts = [len(list(itertools.takewhile(NUMBER.fullmatch, r.split()[:0:-1]))) for r in rows]
     if not counts[0]:
         raise W2VError(
-            f"{path} is not a vector file: line 1 is not a header, or a word and numbers"
+            f"{path} is not a vector file: line 1 is not a header, or a word and numbers. "
+            "If it is a text, `w2vcli train` makes a model of it"
         )
     return statistics.mode(filter(None, counts))
 
