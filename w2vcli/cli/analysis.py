@@ -10,7 +10,7 @@ import click
 from w2vcli import load
 from w2vcli.cli import arguments
 from w2vcli.cli.answering import report_guesses
-from w2vcli.cli.arguments import COUNT, PATH, typed_word
+from w2vcli.cli.arguments import PATH, number_option, typed_word
 from w2vcli.cli.output import Output, output_options, print_json
 from w2vcli.cli.train import source_options
 from w2vcli.errors import SettingsError, UnknownWordError, W2VError
@@ -20,6 +20,7 @@ from w2vcli.vectors.comparison import COMMON_WORDS, NEIGHBOURS, Comparison, shar
 from w2vcli.vectors.evaluation import DEFAULT_LIMIT
 from w2vcli.vectors.intervals import HOW_TO_RESAMPLE
 
+_FROM_ZERO = click.IntRange(min=0)
 _MEASURES = ("3cosadd", "3cosmul", "spearman", "pearson")
 _NEIGHBOURS_SHOWN = 5
 
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 @click.command("evaluate")
 @arguments.model_argument
 @click.argument("files", nargs=-1, type=PATH, metavar="[FILE]...")
-@click.option("--limit", type=COUNT, help=f"Only the commonest words.  [default: {DEFAULT_LIMIT}]")
+@number_option("--limit", help=f"Only the commonest words.  [default: {DEFAULT_LIMIT}]")
 @arguments.guess_option
 @click.option(
     "--held-out",
@@ -103,7 +104,7 @@ def _show_scores(results: list[dict[str, Any]], output: Output) -> None:
 @click.argument("first", type=PATH, metavar="MODEL")
 @click.argument("second", type=PATH, metavar="MODEL")
 @click.argument("words", nargs=-1, type=typed_word, metavar="[WORD]...")
-@click.option("-n", type=COUNT, default=20, show_default=True, help="How many words to list.")
+@number_option("-n", default=20, show_default=True, help="How many words to list.")
 @output_options
 @arguments.quiet_option
 def compare(first: Path, second: Path, words: tuple[str, ...], n: int, output: Output) -> None:
@@ -158,11 +159,9 @@ def _summarize(comparison: Comparison) -> None:
 
 @click.command("cluster")
 @arguments.model_argument
-@click.option("-k", type=COUNT, required=True, help="How many clusters to make.")
+@number_option("-k", required=True, help="How many clusters to make.")
 @arguments.limit_option
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=1, show_default=True, help="Of the random start."
-)
+@number_option("--seed", type=_FROM_ZERO, default=1, show_default=True, help="Of the random start.")
 @output_options
 def cluster(model: Path, k: int, limit: int | None, seed: int, output: Output) -> None:
     """Sort the words into classes of like meaning.
@@ -186,9 +185,7 @@ def cluster(model: Path, k: int, limit: int | None, seed: int, output: Output) -
 @arguments.model_argument
 @click.argument("words", nargs=-1, type=typed_word, metavar="[WORD]...")
 @click.option("-o", "--output", type=PATH, required=True, help="A .png, .svg or .pdf file.")
-@click.option(
-    "-n", type=click.IntRange(min=0), default=8, show_default=True, help="Neighbours of each word."
-)
+@number_option("-n", type=_FROM_ZERO, default=8, show_default=True, help="Neighbours of each word.")
 @click.option("--loss", is_flag=True, help="Draw the training curve instead.")
 @arguments.json_option
 def plot(

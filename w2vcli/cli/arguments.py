@@ -1,5 +1,6 @@
 """The arguments and options that several commands take."""
 
+import functools
 import logging
 from pathlib import Path
 
@@ -17,19 +18,15 @@ def _show_messages(context: click.Context, _: click.Parameter, quiet: bool) -> N
 
 
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
-COUNT = click.IntRange(min=1)
+number_option = functools.partial(click.option, type=click.IntRange(min=1), metavar="N")
 model_argument = click.argument("model", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 among_option = click.option("--among", type=PATH, help="Only the words that this file lists.")
 batch_option = click.option(
     "--batch", type=PATH, help="Answer each line of this file, or of - (standard input)."
 )
-limit_option = click.option(
-    "--limit", type=COUNT, help="Only this many of the most frequent words."
-)
-count_option = click.option(
-    "-n", type=COUNT, default=10, show_default=True, help="How many words to list."
-)
+limit_option = number_option("--limit", help="Only this many of the most frequent words.")
+count_option = number_option("-n", default=10, show_default=True, help="How many words to list.")
 interval_option = click.option(
     "--interval", is_flag=True, help="Add a 90% interval. It needs a model from --resample."
 )

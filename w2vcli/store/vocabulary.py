@@ -113,7 +113,8 @@ def _line_ends(text: bytes) -> np.ndarray:
 
 def read_word_list(path: Path) -> list[str]:
     """A file's words in order: one on each line, with or without a count, or a table's column."""
-    from w2vcli.tables.layout import NO_SEPARATOR, Layout, find_separator, split_rows
+    from w2vcli.tables.delimited import NO_SEPARATOR
+    from w2vcli.tables.layout import Layout, find_separator, split_rows
 
     lines = [line.strip(" \t") for line in read_lines(path)]
     if all(re.fullmatch(r"[^ \t]+[ \t]+\d+|", line) for line in lines):

@@ -13,7 +13,7 @@ from w2vcli.corpus.texts import TextReader
 from w2vcli.jit import kernel
 from w2vcli.progress import Progress
 from w2vcli.sources import Sentences, Source
-from w2vcli.store.arrays import checked_norms
+from w2vcli.store.arrays import checked_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
@@ -36,12 +36,11 @@ class Counts:
     empty: int = 0  # texts with no known word
     first_empty_row: int | None = None
 
-    def add(self, sizes: np.ndarray) -> None:
-        """Count some more texts, given how many known words each has."""
-        if len(empty := np.flatnonzero(sizes == 0)) and not self.empty:
+    def add(self, vectors: np.ndarray, known_words: int) -> None:
+        if len(empty := np.flatnonzero(~vectors.any(axis=1))) and not self.empty:
             self.first_empty_row = self.texts + int(empty[0])
-        self.texts += len(sizes)
-        self.known_words += int(sizes.sum())
+        self.texts += len(vectors)
+        self.known_words += known_words
         self.empty += len(empty)
 
     def warn_of_empty_texts(self) -> None:
@@ -77,20 +76,16 @@ class Embedder:
     ) -> Iterator[np.ndarray]:
         """The texts' vectors in order, a few at a time. `keys` gets sessions' or files' names."""
         matrix = np.ascontiguousarray(self._model.matrix)
-        total, size = np.zeros(matrix.shape[1]), 0  # of the text that has not ended yet
-        step = _NUMBERS_AT_ONCE // len(total)
-        for rows in self._reader.rows(sources, settings, progress, keys=keys):
-            for start in range(0, len(rows), step):
-                part = rows[start : start + step]
-                sizes = np.empty(np.count_nonzero(part == BREAK), np.int64)
-                vectors = np.empty((len(sizes), len(total)), np.float32)
-                size = _weighted_means(part, matrix, self._weights, total, size, vectors, sizes)
+        unfinished = np.zeros(dim := matrix.shape[1])  # the sum of a text that spans blocks
+        for block in self._reader.rows(sources, settings, progress, keys=keys):
+            for start in range(0, len(block), step := _NUMBERS_AT_ONCE // dim):
+                rows = block[start : start + step]
+                vectors = np.empty((np.count_nonzero(rows == BREAK), dim), np.float32)
+                _weighted_sums(rows, matrix, self._weights, unfinished, vectors)
                 if not np.isfinite(vectors).all():
-                    checked_norms(
-                        matrix, self._model.vocabulary.word
-                    )  # which names the damaged word
-                counts.add(sizes)
-                yield vectors
+                    checked_norms(matrix, self._model.vocabulary.word)  # which names the word
+                counts.add(vectors, len(rows) - len(vectors))
+                yield unit_rows(vectors)
 
 
 def word_weights(vocabulary: Vocabulary) -> np.ndarray:
@@ -111,31 +106,17 @@ def _likely_tokenization(vocabulary: Vocabulary) -> Tokenization:
 
 
 @kernel
-def _weighted_means(
-    rows: np.ndarray,
-    matrix: np.ndarray,
-    weights: np.ndarray,
-    total: np.ndarray,
-    size: int,
-    vectors: np.ndarray,
-    sizes: np.ndarray,
-) -> int:
-    """Add each row to `total`, and count it in `size`. A BREAK writes both out and clears them."""
+def _weighted_sums(
+    rows: np.ndarray, matrix: np.ndarray, weights: np.ndarray, total: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add each row to `total`. A BREAK moves that to the next line of `sums`."""
     text = 0
     for row in rows:
-        if row != BREAK:
+        if row == BREAK:
+            for i in range(len(total)):
+                sums[text, i], total[i] = total[i], 0
+            text += 1
+        else:
             vector, weight = matrix[row], weights[row]
             for i in range(len(total)):
                 total[i] += weight * vector[i]
-            size += 1
-            continue
-        squares = 0.0
-        for value in total:
-            squares += value * value
-        scale = 1 / np.sqrt(squares) if squares else 0.0
-        for i in range(len(total)):
-            vectors[text, i] = scale * total[i]
-            total[i] = 0
-        sizes[text], size = size, 0
-        text += 1
-    return size
