@@ -58,6 +58,7 @@ def test_a_condition_on_events_and_on_fields_that_some_records_lack():
         "year > 0) union select (true",
         "text = current_setting('temp_directory')",
         "lag(year) over () < year",
+        "year > 0 and random() < 0.5",
     ],
 )
 def test_a_condition_reads_nothing_but_the_row(where):
@@ -72,7 +73,9 @@ def test_a_condition_reads_nothing_but_the_row(where):
     [
         ("n > 5", "--where 'n > 5' selects no text", "n > 1"),
         ('kind = "new"', "no column 'new'.*single quotes", "kind = 'new'"),
-        ("year > 1900", "VARCHAR.*try_cast", "try_cast(year as int) > 1900"),
+        ("year > 1900", r"'year' holds '\?'.*try_cast", "try_cast(year as int) > 1900"),
+        ("max(n) > 1", "cannot contain aggregates", "n > 1"),
+        ("order = 2 or n = 2", "no condition.*double ones", '"n" = 2'),
         ("day > '2024-01-15'", "'day' is ambiguous", "n = 2"),
     ],
 )
@@ -81,6 +84,12 @@ def test_a_bad_condition(where, message, mended):
     with pytest.raises(W2VError, match=message):
         read(path, where=where)
     assert read_text(path, where=mended) == "c d"
+
+
+def test_a_field_that_no_record_has_is_named(caplog):
+    path = write("c.jsonl", '{"text": "a b", "party": "Re\\u0301publicain"}')
+    assert read_text(path, where="party = 'Républicain' or prty = 'x'") == "a b"
+    assert "no row has a 'prty'" in caplog.text
 
 
 def test_plain_text_has_no_columns():
@@ -110,6 +119,7 @@ def test_the_sheets_of_a_workbook_are_files():
         pd.DataFrame({"note": ["by me"]}).to_excel(workbook, sheet_name="Notes")
     settings = {"field": "item", "group_by": "order", "order_by": "time"}
     assert read_text("w.xlsx", **settings) == '007 12 5"_pot,_red'
+    assert read_text("w.xlsx", **settings, encoding="utf-16") == '007 12 5"_pot,_red'
     assert read_text("w.xlsx", include="Notes.csv", field=2, header=True) == "by me"
 
 

@@ -129,6 +129,14 @@ def test_a_missing_item_is_no_product():
     assert read_text(path, field="item", group_by="user") == "a b"
 
 
+def test_ids_that_pandas_made_floats_of():
+    write("log/1.csv", "user,item\n1,10\n2,20\n")
+    write("log/2.csv", "user,item\n1.0,20.0\n,\n2.0,10.0\n")
+    assert read_text("log", field="item", group_by="user") == "10 20|20 10"
+    assert read_text(write("b.csv", "1,2,3.0\n3,2,\n2,1,4.0"), format="lists") == "1 2 3|3 2|2 1 4"
+    assert read_text(write("b.csv", "1.0,2.0\n1.5,2.0"), format="lists") == "1.0 2.0|1.5 2.0"
+
+
 def test_a_large_cell():
     path = write("e.csv", "user,text\n1,a b\n1," + "cat dog " * 1_200_000 + "\n")
     corpus = read(path, field="text", group_by="user", tokenizer="words")

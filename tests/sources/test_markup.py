@@ -41,6 +41,8 @@ def test_a_page_is_read_without_its_scripts(read_bytes, monkeypatch):
     <nav>home</nav><main><p>The <b>o</b>tter<br>swims<p>caf&eacute; near</div></main>"""
     assert read_text(write("page", page)) == "home|the otter swims|café near"
     assert read_text("page", field="main") == "the otter swims|café near"
+    assert read_text(write("a.html", "<div><p>a b<p>c d</div>no"), field="p") == "a b|c d"
+    assert read_text(write("a.xml", "<script><line>a b</line></script>"), field="line") == "a b"
 
 
 def test_each_element_is_a_text(model):
@@ -49,10 +51,11 @@ def test_each_element_is_a_text(model):
     assert np.array_equal(np.load("d.npy"), w2vcli.load(model).embed(["a1 a2", "", "b1"]))
 
 
-def test_no_other_file_is_read_and_no_entity_grows_without_bound():
+def test_no_other_file_is_read_and_no_entity_grows_without_bound(caplog):
     other = write("other.txt", "private words").absolute().as_uri()
     outside = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{other}">]><a>one &e; two</a>'
     assert read_text(write("c.xml", outside), field="a") == "one two"
+    assert "left out the outside entity" in caplog.text
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     path = write("c.xml", f'<!DOCTYPE a [<!ENTITY e0 "{"ha " * 99}">{entities}]><a>&e9;</a>')
     with pytest.raises(W2VError, match="amplification"):

@@ -64,6 +64,8 @@ def test_a_book_with_no_blank_lines_is_still_hard_wrapped():
     assert len(read_lines(path)) == 1
     assert len(read_lines(path, rules="paragraphs")) > 20
     assert read(write("s.txt", "\n".join(sentences(99, 0)))).boundary == "line"
+    posts = [f"@ann The otter swims, and then it sleeps. So #cute {n}" for n in range(99)]
+    assert read(write("posts.txt", "\n".join(["@bo Hi", "", *posts]))).boundary == "line"
     chat = (f"3 May, 9:{n} - Ann: so the otter swims. And then it sleeps" for n in range(10, 60))
     assert read(write("chat.txt", "\n".join(chat))).boundary == "line"
 

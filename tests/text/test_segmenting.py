@@ -35,6 +35,8 @@ def test_segmented_and_latin_words_are_kept():
 
 def test_a_book_on_one_line_is_read_whole():
     assert read(write("c.txt", f"{RAW}。" * 20_000)).statistics.tokens == 11 * 20_000
+    statistics = read(write("c.txt", RAW * 20_000)).statistics  # a few words are cut in two
+    assert 0 <= statistics.tokens - 11 * 20_000 < 10
 
 
 def test_a_model_cuts_short_texts_as_its_corpus_was_cut():

@@ -19,6 +19,7 @@ _HYPHENS = tuple(map(str.encode, "-\u2010\xad\xac"))  # the last is how old book
 _LINE_END_HYPHEN = r"[-\u2010\xad\xac](?<=\w.)[ \t]*\n[ \t]*"
 _BROKEN_WORD = rf"\b([^\W\d]++){_LINE_END_HYPHEN}([^\W\d]+)"
 _REMEMBERED_WORDS = 10**6
+_LONG_PARAGRAPH = 30  # lines
 _WRAP_WIDTHS = range(40, 133)  # characters
 _SENTENCE_ENDS = tuple(".!?:;\"'”’»)।۔؟")
 
@@ -80,10 +81,11 @@ def boundary_of(document: Document) -> str:
         return settings.boundary
     if "paragraphs" not in settings.rule_set or settings.items:
         return "line"
-    text = document.opening
-    if _BLANK_LINES.search(text.strip()) and is_hard_wrapped(text):
-        return "paragraph"
-    return "paragraph" if "wrapping" in settings.rule_set and _is_dense_prose(text) else "line"
+    text = document.opening.strip()
+    blank_lines = len(_BLANK_LINES.findall(text))
+    if "wrapping" in settings.rule_set and blank_lines * _LONG_PARAGRAPH <= text.count("\n"):
+        return "paragraph" if _is_dense_prose(text) else "line"
+    return "paragraph" if blank_lines and is_hard_wrapped(document.opening) else "line"
 
 
 def is_hard_wrapped(text: str) -> bool:

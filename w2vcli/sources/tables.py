@@ -25,6 +25,7 @@ from w2vcli.tables.layout import (
     sampled,
     split_rows,
 )
+from w2vcli.tables.values import MISSING
 
 _FLAGS = ("--field", "--group-by", "--order-by")
 _LISTED = 30  # columns, in a message
@@ -74,14 +75,27 @@ def read_table(document: Document, reading: Reading) -> Iterator[Columns]:
         return
     # pandas and R count a row of empty cells, and a user's labels come from them.
     is_record = bool if reading.one_line_per_text and not settings.group_by else any
+    floats = [n for n in places[:2] if _are_float_ids(layout.column(n), settings)]
     empty = 0
     for rows in batches:
         rows = list(filter(is_record, rows))
         columns = [[row[place] for row in rows] for place in places]
+        columns = [_whole(c) if n in floats else c for n, c in zip(places, columns, strict=True)]
         empty += columns[0].count("")
         yield columns
     if empty and not settings.group_by:  # which has its own count
         reading.note(f"rows with nothing in the column {column}: {empty:,}", name)
+
+
+def _are_float_ids(cells: Sequence[str], settings: ReadingSettings) -> bool:
+    """pandas writes 17 as 17.0 if any id of its column is missing, and so in some files only."""
+    if not (settings.items and "variants" in settings.rule_set and ".0" in "".join(cells)):
+        return False
+    return all(re.fullmatch(r"\d+(\.0)?|", cell) or cell in MISSING for cell in cells)
+
+
+def _whole(ids: list[str]) -> list[str]:
+    return [cell.removesuffix(".0") for cell in ids]
 
 
 def _paragraphs(batches: Iterator[list[list[str]]], place: int) -> Iterator[Columns]:
@@ -204,7 +218,10 @@ def read_lists(document: Document, reading: Reading) -> Iterator[Columns]:
     separator = list_separator(sample)
     reading.note(f"lists of items, parted by {separator!r}", document.name)
     skipped = bool(declared_separator(sample)) + bool(reading.settings.header)
+    cells = [cell for row in split_rows(sample[1:], separator) for cell in row.cells]
+    has_floats = _are_float_ids(cells, reading.settings)
     for rows in RowReader(itertools.chain([next(blocks)[skipped:]], blocks), separator):
+        rows = list(map(_whole, rows)) if has_floats else rows
         yield [[row for row in rows if reading.one_line_per_text or "".join(row).strip()]]
 
 

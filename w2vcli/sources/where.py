@@ -9,6 +9,7 @@ import json
 import logging
 import marshal
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,15 +34,16 @@ class Condition:
 
         self.columns: list[str] = []  # in its SQL, they are called c0, c1...
         self._database, self.seen, self.kept = database, 0, 0
+        self._texts: dict[str, str | None] = {}  # a cell that makes each column one of text
         database.confine()
         try:
-            database.set("text", f"SELECT {duckdb.SQLExpression(text)}")
-        except duckdb.Error as error:
+            database.set("text", f"SELECT {duckdb.SQLExpression(_composed(text))}")
+            [(tree,)] = database.rows("SELECT json_serialize_sql(getvariable('text'))")
+            database.set("text", json.dumps(json.loads(tree, object_hook=self._checked)))
+            [(query,)] = database.rows("SELECT json_deserialize_sql(getvariable('text'))")
+        except (duckdb.Error, RecursionError) as error:
             cause = str(error).splitlines()[0]
             raise SettingsError(f"--where is no condition ({cause}). {_QUOTING}") from None
-        [(tree,)] = database.rows("SELECT json_serialize_sql(getvariable('text'))")
-        database.set("text", json.dumps(json.loads(tree, object_hook=self._checked)))
-        [(query,)] = database.rows("SELECT json_deserialize_sql(getvariable('text'))")
         self._sql = query.removeprefix("SELECT ")
         if not self.columns:
             raise SettingsError(f"--where names no column. {_QUOTING}")
@@ -67,7 +69,7 @@ class Condition:
             for columns in (columns for columns in batches if columns[0]):
                 ours = map(single_values, columns[wanted:])
                 rows = ("\t".join(["-", *row]) for row in zip(*ours, strict=True))
-                yield cleaned("\n".join(rows)) + b"\n"  # the - keeps a blank row a row
+                yield cleaned(_composed("\n".join(rows))) + b"\n"  # the - keeps a blank row a row
                 with write_errors(scratch_name(reading.scratch_folder)):
                     sizes.append(waiting.write(marshal.dumps(list(columns[:wanted]))))
                     waiting.flush()
@@ -79,9 +81,10 @@ class Condition:
             database_errors(f"apply --where to {name}", self._explained),
         ):
             values = []
-            for c, column in zip(names, self.columns, strict=True):
-                values.append(f"{typed(database, table, c, column)} AS {c}")
-                if sizes and values[-1].startswith("NULL"):
+            for alias, column in zip(names, self.columns, strict=True):
+                sql, self._texts[column] = typed(database, table, alias, column)
+                values.append(f"{sql} AS {alias}")
+                if sizes and sql == "NULL":
                     reading.note(f"no row has a {column!r} for --where", name, logging.WARNING)
             source = f"FROM (SELECT {', '.join(values)} FROM {table})"
             database.rows(f"DESCRIBE {source} WHERE ({self._sql})")  # refuses max() and unnest()
@@ -96,6 +99,14 @@ class Condition:
 
     def _explained(self, error: str) -> str:
         error = re.sub(r"\bc(\d+)\b", lambda found: self.columns[int(found[1])], error)
-        if "VARCHAR" in error or "convert string" in error:
-            return f"{error}. A column is text unless all of it is numbers or dates: use try_cast"
+        texts = [f"{name!r} holds {cell!r:.40}" for name, cell in self._texts.items() if cell]
+        if texts and re.search("VARCHAR|convert string", error):
+            return (
+                f"{error}. A column is text unless all of it is numbers or dates, and "
+                f"{', '.join(texts)}: mend the cell, or pass over those like it with try_cast"
+            )
         return error
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)

@@ -11,7 +11,9 @@ from w2vcli.errors import W2VError
 from w2vcli.tables.database import Database
 
 # How R, pandas, databases and spreadsheets write no value.
-MISSING = frozenset(("NA", "<NA>", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"))
+MISSING = frozenset(
+    ("NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N")
+)
 _SAMPLED_ROWS = 1000
 _TIMES_OF_DAY = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
@@ -71,9 +73,8 @@ _FORMS = {
 def sort_key(database: Database, table: str, column: str) -> str:
     """SQL for the `value` of the table, as something that sorts rightly."""
     values = f"(SELECT value FROM {table} WHERE value IS NOT NULL)"
-    whole_number = "try_cast(value AS BIGINT)"  # the usual case, and quick to rule in or out
-    if not _example(database, values, f"{whole_number}::VARCHAR IS DISTINCT FROM value"):
-        return whole_number
+    if _are_whole(database, values, "BIGINT"):  # the usual case, and quick to rule in or out
+        return "value::BIGINT"
     fitting, misfit = _fitting_forms(database, values)
     if not fitting:
         raise W2VError(
@@ -94,30 +95,37 @@ def sort_key(database: Database, table: str, column: str) -> str:
     return f"CASE WHEN value IS NOT NULL THEN row({_FORMS[fitting[0]]}, {fraction}) END"
 
 
-def typed(database: Database, table: str, column: str, name: str) -> str:
-    """SQL for a column as numbers or dates, if all of it is, and else as text."""
+def typed(database: Database, table: str, column: str, name: str) -> tuple[str, str | None]:
+    """SQL for a column as numbers or dates, if all of it is. Else as text, with a cell that is."""
     value = f"CASE WHEN NOT list_contains(getvariable('missing'), {column}) THEN {column} END"
     database.set("missing", list(MISSING))
     values = f"(FROM (SELECT {value} AS value FROM {table}) WHERE value IS NOT NULL)"
     if not _example(database, values, "true"):
-        return column if database.rows(f"FROM {table} WHERE {column} > '' LIMIT 1") else "NULL"
-    if _example(database, values, r"regexp_full_match(value, '0\d+')"):  # a code, such as 007
-        return column
-    if not _example(database, values, r"NOT regexp_full_match(value, '-?\d{1,38}')"):
-        return f"{value}::HUGEINT"
-    fitting, _ = _fitting_forms(database, values)
-    forms = [f"({_FORMS[form]}){'.a' * ('decimal' in form)}" for form in fitting]
-    for (first, one), (second, other) in itertools.combinations(
-        zip(fitting, forms, strict=True), 2
-    ):
-        if example := _example(database, values, f"{one}::VARCHAR != {other}::VARCHAR"):
+        return column if database.rows(
+            f"FROM {table} WHERE {column} > '' LIMIT 1"
+        ) else "NULL", None
+    if text := _example(database, values, r"regexp_full_match(value, '0\d+|\d\d?:.*')"):
+        return column, text  # a code, such as 007, or a time of day
+    for kind in ("BIGINT", "HUGEINT"):
+        if _are_whole(database, values, kind):
+            return f"{value}::{kind}", None
+    fitting, misfit = _fitting_forms(database, values)
+    if not fitting:
+        return column, misfit
+    forms = {form: f"({_FORMS[form]}){'.a' * ('decimal' in form)}" for form in fitting}
+    for first, second in itertools.combinations(fitting, 2):
+        differ = f"{forms[first]}::VARCHAR != {forms[second]}::VARCHAR"
+        if example := _example(database, values, differ):
             raise W2VError(
                 f"the column {name!r} is ambiguous: {example!r} can be read {first} or {second}. "
                 "Write dates as 2024-01-31 and numbers as 1234.5"
             )
-    if not forms or fitting == ["as times of day"]:
-        return column
-    return re.sub(r"\bvalue\b", lambda _: value, forms[0])
+    return re.sub(r"\bvalue\b", lambda _: value, forms[fitting[0]]), None
+
+
+def _are_whole(database: Database, values: str, kind: str) -> bool:
+    differs = f"try_cast(value AS {kind})::VARCHAR IS DISTINCT FROM value"
+    return not _example(database, values, differs)
 
 
 def _sample(values: str) -> str:
