@@ -7,7 +7,7 @@ from helpers import call, write
 
 import w2vcli
 from w2vcli.errors import W2VError
-from w2vcli.sources import files
+from w2vcli.sources import files, markup
 
 TEI = """<?xml version="1.0" encoding="{}"?>
 <!DOCTYPE TEI SYSTEM "tei.dtd">
@@ -60,6 +60,14 @@ def test_no_other_file_is_read_and_no_entity_grows_without_bound(caplog):
     path = write("c.xml", f'<!DOCTYPE a [<!ENTITY e0 "{"ha " * 99}">{entities}]><a>&e9;</a>')
     with pytest.raises(W2VError, match="amplification"):
         read(path, field="a")
+
+
+def test_a_large_file_gives_its_entities_no_more_room(monkeypatch):
+    monkeypatch.setattr(markup, "_MOST_AT_ONCE", 2**17)
+    start = f'<!DOCTYPE a [<!ENTITY e "{"ha " * 999}">]><a>{"one two " * 30_000}'
+    assert read(write("c.xml", start + "&e;</a>"), field="a").statistics.tokens == 60_999
+    with pytest.raises(W2VError, match="entities expand too far"):
+        read(write("c.xml", start + "&e;" * 99 + "</a>"), field="a")
 
 
 def test_broken_xml_can_be_read_as_text():

@@ -1,6 +1,8 @@
 """The text of XML and HTML. Both parsers stream, and neither opens anything else."""
 
+import functools
 import html
+import itertools
 import logging
 import re
 from collections import Counter
@@ -27,7 +29,8 @@ _BLOCKS = {
     *("ab", "article", "blockquote", "caption", "cell", "dd", "div", "dt", "head", "item", "lg"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "para", "section", "sp", "td", "th", "title"),
 }
-_HIDDEN_IN_HTML = frozenset(("script", "style", "template"))
+_HIDDEN_IN_HTML = ("script", "style", "template")
+_MOST_AT_ONCE = 2**26  # characters from one chunk of XML; only entities could give more
 _LISTED, _SAMPLED = 12, 2**20  # for a message: elements, and the characters that rank them
 
 
@@ -50,7 +53,7 @@ def read(document: Document, one_line_per_text: bool) -> Iterator[bytes]:
     for _ in (_parse_html if is_html else _parse_xml)(document, text):
         if is_chosen:
             yield "".join(text.parts).encode(errors="replace")
-        elif text.sizes.total() > _SAMPLED:  # enough to say which elements there are
+        elif text.size > _SAMPLED:  # enough to say which elements there are
             break
         text.parts.clear()
     if not is_chosen or (settings.field and not text.matches):
@@ -68,30 +71,30 @@ class _Text:
     def __init__(self, field: str | None, text_end: str, joins_blocks: bool) -> None:
         self.parts: list[str] = []
         self.sizes: Counter[str] = Counter()  # how much text each kind of element holds
-        self.matches = 0
+        self.matches = self.size = 0
         self._field, self._text_end = _local(field or ""), text_end
         self._block_end = " " if joins_blocks else "\n"
-        self._open: Counter[str] = Counter()
+        self._open: dict[str, int] = {}  # how many elements of each name
 
     def start(self, name: str, attributes: Mapping[str, object]) -> None:
         self._mark(name := _local(name), attributes.get("break") == "no")
-        self._open[name] += 1
+        self._open[name] = self._open.get(name, 0) + 1
         self.matches += name == self._field
 
     def end(self, name: str) -> None:
-        if not self._open[name := _local(name)]:  # in HTML, a stray end
+        if (name := _local(name)) not in self._open:  # in HTML, a stray end
             return
         self._mark(name, name in ("lb", "pb"))
-        self._open[name] -= 1
-        if not self._open[name]:
-            del self._open[name]
-        if name == self._field and name not in self._open:
+        if still_open := self._open.pop(name) - 1:
+            self._open[name] = still_open
+        elif name == self._field:
             self.parts.append(self._text_end)
 
-    def data(self, text: str, hidden: frozenset[str] = frozenset()) -> None:
-        if not self.matches and self.sizes.total() <= _SAMPLED:
-            self.sizes.update(dict.fromkeys(self._open, len(text)))
-        if self._is_inside() and hidden.isdisjoint(self._open):
+    def data(self, text: str, hidden: tuple[str, ...] = ()) -> None:
+        self.size += len(text)
+        if not self.matches and self.size <= _SAMPLED:
+            self.sizes.update(dict.fromkeys(itertools.islice(self._open, _LISTED), len(text)))
+        if self._is_inside() and self._open.keys().isdisjoint(hidden):
             self.parts.append(text.replace("\n", " ").replace("\r", " "))
 
     def _is_inside(self) -> bool:
@@ -102,17 +105,23 @@ class _Text:
             self.parts.append(self._block_end if name in _BLOCKS else " ")
 
 
+@functools.lru_cache(1000)
 def _local(name: str) -> str:
     return name.rpartition(":")[2].lower()
 
 
 def _parse_xml(document: Document, text: _Text) -> Iterator[None]:
-    """Expat stops entities that expand without bound."""
+    """Expat lets entities make a file a hundred times as long, which could still fill memory."""
     from xml.parsers import expat
 
     def leave_out(_context: str, _base: str | None, file: str | None, _id: str | None) -> int:
         log.warning("%s: left out the outside entity %.80r", document.name, file)
         return 1  # go on
+
+    def add(data: str) -> None:
+        if text.size - before > _MOST_AT_ONCE:
+            raise ValueError("its entities expand too far")
+        text.data(data)
 
     settings = document.settings  # unless they say otherwise, the file declares its encoding
     is_declared = (settings.encoding, settings.encoding_errors) == ("utf-8", "strict")
@@ -122,9 +131,10 @@ def _parse_xml(document: Document, text: _Text) -> Iterator[None]:
     parser.SkippedEntityHandler = lambda name, _: text.data(html.unescape(f"&{name};"))
     parser.ExternalEntityRefHandler = leave_out
     parser.StartElementHandler, parser.EndElementHandler = text.start, text.end
-    parser.CharacterDataHandler = text.data
+    parser.CharacterDataHandler = add
     try:
         for chunk in chunks_of(document.stream) if is_declared else document.text():
+            before = text.size
             parser.Parse(chunk)
             yield
         parser.Parse(b"", True)
