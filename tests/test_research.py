@@ -17,7 +17,7 @@ def speeches():
     random, topics = np.random.default_rng(0), np.reshape(FILLERS, (10, 6)).tolist()
     topics[2] += ["rich", "wealthy", "banker"]
     topics[3] += ["poor", "needy", "miner"]
-    for year in random.integers(1900, 2000, 2400):
+    for year in random.integers(1900, 2000, 1500):
         topic = random.integers(10)
         words = topics[topic] + ["cloud"] * int(topic == (year >= 1950))
         yield year, " ".join(random.choice(words, 8))

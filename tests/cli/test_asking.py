@@ -2,8 +2,8 @@
 
 import json
 import os
-import select
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -133,8 +133,7 @@ def test_a_batch_answers_each_line_as_it_arrives(command):
     with subprocess.Popen(arguments, env=buffered, **pipes) as process:
         for word in ("otter", "heron"):
             os.write(process.stdin.fileno(), f"{word} barge\n".encode())
-            assert select.select([process.stdout], [], [], 60)[0]
-            assert word.encode() in process.stdout.readline()
+            assert word.encode() in ThreadPoolExecutor(1).submit(process.stdout.readline).result(60)
     assert process.returncode == 0
 
 

@@ -29,7 +29,7 @@ COMMANDS = {
     "compare": "analysis:compare",
     "cluster": "analysis:cluster",
     "plot": "analysis:plot",
-    "info": "files:info",
+    "info": "queries:info",
 }
 
 

@@ -96,7 +96,9 @@ class Queries:
         if self.guess:
             return f"{error.args[0]}, and is too unlike its words to be guessed"
         text = str(error) if self.output.failures < _FAILURES_WITH_SUGGESTIONS else error.args[0]
-        return text if self.guess is None else f"{text} (--guess makes a vector from its spelling)"
+        if self.guess is None or self.vectors.model.holds_items:  # an id's spelling says nothing
+            return text
+        return f"{text} (--guess makes a vector from its spelling)"
 
 
 def report_guesses(sources: dict[str, list[str]]) -> None:

@@ -1,6 +1,5 @@
-"""The commands that write vectors or describe them: `export`, `embed` and `info`."""
+"""The commands that write vectors: `export` and `embed`."""
 
-import json
 import logging
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,14 +10,13 @@ import click
 from w2vcli import load
 from w2vcli.cli import arguments
 from w2vcli.cli.arguments import PATH
-from w2vcli.cli.output import Output, output_options, print_json
+from w2vcli.cli.output import Output, print_json
 from w2vcli.cli.train import source_options
 from w2vcli.config import Job
 from w2vcli.errors import SettingsError
 from w2vcli.progress import ShownProgress
 from w2vcli.store import exporting
 from w2vcli.store.formats.numbers import coordinate_names
-from w2vcli.store.names import files_read
 from w2vcli.system.reading import STANDARD_STREAM, plain_suffix
 from w2vcli.system.writing import is_replaceable
 from w2vcli.vectors.comparison import aligned
@@ -145,37 +143,8 @@ def embed(model: Path, output: Path, as_json: bool, **reading: Any) -> None:
 
 def _write_texts(output: Output, blocks: Iterable[Any], dim: int, keys: list[str] | None) -> None:
     """`keys` grows as the blocks come."""
-    write = output.table(
-        ({} if keys is None else {"word": "s"}) | {coordinate_names(dim): "vector"}
-    )
+    columns, done = {coordinate_names(dim): "vector"}, 0
+    write = output.table(columns if keys is None else {"word": "s"} | columns)
     for block in blocks:
-        write(list(zip(block) if keys is None else zip(keys, block, strict=False)))
-        if keys:
-            del keys[: len(block)]
-
-
-@click.command("info")
-@arguments.model_argument
-@output_options
-def info(model: Path, output: Output) -> None:
-    """Show a model's size, settings, corpus and loss.
-
-    \b
-    Example:
-      w2vcli info model
-    """
-    opened, parts = load(model).model, files_read(model)
-    words, dim = opened.matrix.shape
-    size = {"words": words, "dim": dim, "bytes": sum(p.stat().st_size for p in parts)}
-    if output.as_json:
-        print_json(size | opened.record)
-        return
-    rows = [(name, str(value)) for name, value in size.items()]
-    for group in ("settings", "corpus"):
-        rows += [(f"{group}.{k}", _text(v)) for k, v in opened.record.get(group, {}).items()]
-    rows += [(f"loss.{e['epoch']}", f"{e['loss']:.4f}") for e in opened.record.get("epochs", ())]
-    output.table({"name": "s", "value": "s"})(rows)
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+        own = slice(done, done := done + len(block))
+        write(list(zip(block) if keys is None else zip(keys[own], block, strict=True)))

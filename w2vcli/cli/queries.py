@@ -1,7 +1,8 @@
-"""The commands that ask about words: `similar`, `predict`, `similarity` and `vector`."""
+"""The commands that answer at once: `similar`, `predict`, `similarity`, `vector` and `info`."""
 
 import functools
 import itertools
+import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +17,7 @@ from w2vcli.cli.answering import Answer, Queries, Questions, batches, prompt
 from w2vcli.cli.arguments import typed_word
 from w2vcli.cli.output import Columns, Output, output_options, print_json
 from w2vcli.errors import SettingsError, W2VError
+from w2vcli.store.names import files_read
 from w2vcli.vectors.embeddings import Vectors
 from w2vcli.vectors.intervals import resampled_runs
 from w2vcli.vectors.lookup import Sum
@@ -219,7 +221,7 @@ def similarity(
       w2vcli similarity model --batch pairs.csv
     """
     if len(words) != (0 if batch else 2):
-        raise SettingsError("give two words, or --batch; put quotes around a phrase")
+        raise SettingsError("give two words, or --batch; put quotes around a phrase or a sum")
     vectors = load(model)
     numbers = _score_columns(vectors, interval, guess)
 
@@ -276,3 +278,30 @@ def vector(model: Path, words: tuple[str, ...], guess: bool, output: Output) -> 
     else:
         write = output.table({"word": "s", coordinate_names(vectors.dim): "vector"})
         write([(word, values) for word, values, _ in found])
+
+
+@click.command("info")
+@arguments.model_argument
+@output_options
+def info(model: Path, output: Output) -> None:
+    """Show a model's size, settings, corpus and loss.
+
+    \b
+    Example:
+      w2vcli info model
+    """
+    opened, parts = load(model).model, files_read(model)
+    words, dim = opened.matrix.shape
+    size = {"words": words, "dim": dim, "bytes": sum(p.stat().st_size for p in parts)}
+    if output.as_json:
+        print_json(size | opened.record)
+        return
+    rows = [(name, str(value)) for name, value in size.items()]
+    for group in ("settings", "corpus"):
+        rows += [(f"{group}.{k}", _text(v)) for k, v in opened.record.get(group, {}).items()]
+    rows += [(f"loss.{e['epoch']}", f"{e['loss']:.4f}") for e in opened.record.get("epochs", ())]
+    output.table({"name": "s", "value": "s"})(rows)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -8,6 +8,7 @@ import numpy as np
 from w2vcli.errors import W2VError
 
 NO_LENGTH = 1e-30  # a shorter vector counts as zeros
+_NUMBERS_FOR_ONE_THREAD = 2**24
 
 
 def row_slices(matrix: np.ndarray, numbers: int = 2**17) -> Iterator[slice]:
@@ -31,14 +32,24 @@ def joined(blocks: Iterable[np.ndarray], like: np.ndarray) -> np.ndarray:
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Each row's length. It is not finite if one of the row's values is not."""
     with np.errstate(over="ignore", invalid="ignore"):
-        # einsum makes no copy, and is as fast on a matrix by columns, which is how pandas has it.
-        norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix), dtype=np.float32)
+        norms = np.sqrt(_row_squares(matrix), dtype=np.float32)
         # Few rows are so short or so long that their squares need float64.
         extreme = np.flatnonzero((norms < 1e-15) | (norms == np.inf))
         for start in range(0, len(extreme), 1000):
             rows = extreme[start : start + 1000]
             norms[rows] = np.linalg.norm(matrix[rows].astype(np.float64), axis=1)
     return norms
+
+
+def _row_squares(matrix: np.ndarray) -> np.ndarray:
+    """einsum makes no copy, and is as fast on a matrix by columns, which is how pandas has it."""
+    if matrix.size <= _NUMBERS_FOR_ONE_THREAD:
+        return np.einsum("ij,ij->i", matrix, matrix)
+    from concurrent.futures import ThreadPoolExecutor
+
+    parts = [matrix[rows] for rows in row_slices(matrix, _NUMBERS_FOR_ONE_THREAD)]
+    with ThreadPoolExecutor(4) as pool:  # more would only wait for the memory
+        return np.concatenate(list(pool.map(_row_squares, parts)))
 
 
 def checked_norms(matrix: np.ndarray, word: Callable[[int], str]) -> np.ndarray:

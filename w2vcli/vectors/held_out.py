@@ -37,7 +37,8 @@ def score_held_out(predictor: Predictor, job: Job) -> list[dict[str, Any]]:
             "no held-out text has a known word beside another: read it as the model's corpus was "
             "read, with the same --field, --group-by and --format"
         )
-    places = np.sort(np.random.default_rng(0).permutation(places)[:_MOST_CASES])
+    if len(places) > _MOST_CASES:
+        places = np.sort(np.random.default_rng(0).choice(places, _MOST_CASES, replace=False))
     texts = breaks.searchsorted(places)
     cases: dict[str, list[tuple[Context, int, int]]] = {}
     for place, start, end in zip(places, breaks[texts - 1] + 1, breaks[texts], strict=True):
