@@ -81,11 +81,11 @@ def test_a_word_that_the_format_cannot_hold():
 
 
 def test_a_key_that_a_word_list_cannot_hold(model):
-    write("log.csv", 'user,item\n"a\tb",a1\nc,b1\n')
+    write("log.csv", 'user,item\n"""a""",a1\n"""c""",b1\n')
     arguments = ["embed", model, "log.csv", "--field=item", "--group-by=user", "-o"]
     assert "try -o NAME.parquet" in error_of(*arguments, "d.tsv")
     call(*arguments, "d.parquet")
-    assert duckdb.sql("SELECT word FROM 'd.parquet'").fetchall() == [("a\tb",), ("c",)]
+    assert duckdb.sql("SELECT word FROM 'd.parquet'").fetchall() == [('"a"',), ('"c"',)]
     assert not Path("d.tsv").exists()
 
 
