@@ -1,3 +1,4 @@
+import dataclasses
 import logging
 import subprocess
 import sysconfig
@@ -14,12 +15,12 @@ COMMAND = str(Path(sysconfig.get_path("scripts"), "w2vcli"))
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-def run(*arguments, code=0, **options):
+def run(*arguments, code=0, input="", **options):
     """Run the installed command, and check its exit status."""
-    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
-    done = subprocess.run(
-        [COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
-    )
+    if "stdin" not in options:
+        options["input"] = input.encode()  # as text, Windows would change its line ends
+    done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, **options)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stderr
     return done
@@ -57,7 +58,12 @@ def planted_text(tokens=20_000, groups="abcdefghij", size=10, seed=0):
 
 def random_vectors(words, tokenizer=None):
     matrix = np.random.default_rng(0).normal(size=(len(words), 8))
-    return w2vcli.Vectors(words, matrix, tokenizer and Tokenization(tokenizer))
+    vectors = w2vcli.Vectors(words, matrix)
+    if not tokenizer:
+        return vectors
+    encoded = Tokenization(tokenizer).encode()
+    model = dataclasses.replace(vectors.model, tokenizer=tokenizer, encoded_tokenization=encoded)
+    return w2vcli.Vectors.of(model)
 
 
 def group_purity(vectors, words=None, n=9):
