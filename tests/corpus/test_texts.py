@@ -67,3 +67,6 @@ def test_sessions_and_files_have_keys():
     letters = find_sources([write("x.txt", ""), write("y.txt", "a\nb")])
     assert words_read(["a", "b"], letters, keys=(keys := []), boundary="file") == "| a b |"
     assert keys == ["x.txt", "y.txt"]
+    mixed = find_sources([write("t.csv", "text\na\nb"), letters[1].path])
+    assert words_read(["a", "b"], mixed, keys=(keys := []), boundary="file") == "a | b | a b |"
+    assert keys == ["t.csv:1", "t.csv:2", "y.txt"]

@@ -1,6 +1,7 @@
 """The settings that turn files into words. `build-vocab` takes these alone."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +21,9 @@ RULES = (
     *("variants", "wrapping"),
 )
 
+# A setting that acts only through the text, of which a checkpoint has a checksum.
+_of_text = functools.partial(setting, binds_checkpoint=False)
+
 
 def _sorted_rules(text: str) -> str:
     """One spelling for each set of rules, so that equal sets compare equal."""
@@ -33,43 +37,29 @@ class ReadingSettings:
         "How to read the files: lists has a row of items on each line. auto tells by each file.",
         binds_checkpoint=False,
     )
-    field: str | None = setting(
+    field: str | None = _of_text(
         None,
         STRING,
         "The column, JSON field or XML element to read, by name or number; by default, text.",
-        binds_checkpoint=False,
         everyday=True,
     )
-    group_by: str | None = setting(
+    group_by: str | None = _of_text(
         None,
         STRING,
         "Make one session of the items of all rows that share this column's value.",
-        binds_checkpoint=False,
         everyday=True,
     )
-    order_by: str | None = setting(
-        None,
-        STRING,
-        "Order each session by this column of numbers or dates.",
-        binds_checkpoint=False,
+    order_by: str | None = _of_text(
+        None, STRING, "Order each session by this column of numbers or dates."
     )
-    header: bool | None = setting(
-        None,
-        BOOL,
-        "Whether a table's first row names its columns.",
-        automatic=True,
-        binds_checkpoint=False,
+    header: bool | None = _of_text(
+        None, BOOL, "Whether a table's first row names its columns.", automatic=True
     )
-    where: str | None = setting(
-        None, STRING, "Read only the rows that meet this SQL condition.", binds_checkpoint=False
+    where: str | None = _of_text(None, STRING, "Read only the rows that meet this SQL condition.")
+    include: str | None = _of_text(
+        None, STRING, "In folders and archives, read only the files that match this pattern."
     )
-    include: str | None = setting(
-        None,
-        STRING,
-        "In folders and archives, read only the files that match this pattern.",
-        binds_checkpoint=False,
-    )
-    encoding: str = setting("utf-8", STRING, "Encoding of the corpus.", binds_checkpoint=False)
+    encoding: str = _of_text("utf-8", STRING, "Encoding of the corpus.")
     encoding_errors: str = choice(
         ["strict", "replace"],
         "Stop at bytes that do not decode, or replace them.",
@@ -99,18 +89,15 @@ class ReadingSettings:
         inherited=True,
         if_absent="none",
     )
-    items: bool = setting(
+    items: bool = _of_text(
         False,
         BOOL,
         "The tokens are ids of things, not words of a language.",
         inherited=True,
-        binds_checkpoint=False,
         if_absent=False,
     )
 
-    stopwords: Path | None = setting(
-        None, PATH, "Drop the words of this file.", binds_checkpoint=False
-    )
+    stopwords: Path | None = _of_text(None, PATH, "Drop the words of this file.")
     min_count: int = setting(
         5, IntRange(1, 10**9), "Drop words that occur less often.", inherited=True, everyday=True
     )
@@ -118,15 +105,10 @@ class ReadingSettings:
         None, IntRange(2, 10**9), "Keep only this many of the most frequent words."
     )
     phrases: bool = setting(False, BOOL, "Join collocations such as new_york.", everyday=True)
-    phrase_threshold: float = setting(
-        0.3,
-        FloatRange(0, 1),
-        "How tightly a phrase's words must hold together (NPMI).",
-        binds_checkpoint=False,
+    phrase_threshold: float = _of_text(
+        0.3, FloatRange(0, 1), "How tightly a phrase's words must hold together (NPMI)."
     )
-    vocab: Path | None = setting(
-        None, PATH, "Use the words of this vocabulary file.", binds_checkpoint=False
-    )
+    vocab: Path | None = _of_text(None, PATH, "Use the words of this vocabulary file.")
     threads: int = setting(
         1,
         IntRange(1, 1024),

@@ -5,11 +5,11 @@ ones, and Python tokenizes each only once. That gives full Unicode rules at near
 splitting bytes.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+import functools
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64  # an unsigned index spares Numba its test for a negative one
@@ -24,7 +24,7 @@ from w2vcli.text.tokenizer import SKIPPED, tokenize_lines
 
 # To save memory, raw tokens are forgotten once they are twice the tokens, within these bounds.
 REMEMBERED_RAW_TOKENS = 600_000, 1_200_000
-_BLOCKS_AHEAD = 4
+_BLOCKS_AHEAD = 2  # at each step
 
 
 @dataclass
@@ -58,7 +58,8 @@ def scan(
     tokenization = Tokenization.of(settings)
     tables: dict[bool, _RawTokens] = {}  # of texts, and of finished tokens
 
-    def split(block: Piece) -> _Split:
+    def split(block: Piece) -> Callable[[], np.ndarray]:
+        """Number its raw tokens. Returns the next step, which tokenizes the new ones."""
         raw_tokens = tables.get(block.whole)
         limit = np.clip(2 * counted.tokens.size, *REMEMBERED_RAW_TOKENS)
         if not raw_tokens or raw_tokens.table.size > limit:
@@ -66,32 +67,23 @@ def scan(
             raw_tokens = tables[block.whole] = _RawTokens(counted, cut_by)
         old = raw_tokens.table.size
         raw_ids = raw_tokens.table.intern(block.data)
-        return _Split(block, raw_tokens, raw_ids, range(old, raw_tokens.table.size))
-
-    def as_token_ids(split: _Split) -> np.ndarray:
-        block, raw_tokens, raw_ids, new_ids = split
-        raw_tokens.learn(new_ids)
-        return raw_tokens.expand(raw_ids, room=len(block.data))
+        new_ids = range(old, raw_tokens.table.size)
+        return functools.partial(raw_tokens.expand, raw_ids, new_ids, room=len(block.data))
 
     if settings.threads == 1:
-        yield from (as_token_ids(split(block)) for block in blocks)
+        yield from (split(block)() for block in blocks)
         return
     # A pipeline: this thread reads, a second splits, and a third tokenizes.
     with ThreadPoolExecutor(1) as splitter, ThreadPoolExecutor(1) as tokenizer:
-        ahead: deque[Future[np.ndarray]] = deque()
-        for block in blocks:
-            coming = splitter.submit(split, block)
-            ahead.append(tokenizer.submit(lambda coming: as_token_ids(coming.result()), coming))
-            if len(ahead) > _BLOCKS_AHEAD:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+        splits = splitter.map(split, blocks, buffersize=_BLOCKS_AHEAD)
+        yield from tokenizer.map(operator.call, splits, buffersize=_BLOCKS_AHEAD)
 
 
 class _RawTokens:
     """The raw tokens seen so far, and their tokens.
 
-    Most have one token, and that is their code. The tokens of the others lie in a list, with a
-    BREAK after each one's, and the code is ~i for those that begin at i.
+    The tokens lie in a list, with a BREAK after each raw token's. Its code is ~i if they begin at
+    i. But most have one token, and that is their code, which saves a look in the list.
     """
 
     def __init__(self, counted: TokenCounts, tokenization: Tokenization) -> None:
@@ -101,7 +93,7 @@ class _RawTokens:
         self._list = np.zeros(0, np.int32)
         self._listed = 0
 
-    def learn(self, new_ids: range) -> None:
+    def _learn(self, new_ids: range) -> None:
         self._codes = grown(self._codes, new_ids.stop)
         # Most raw tokens are ASCII, and by themselves they are tokenized three times as fast.
         is_ascii = self.table.are_ascii(new_ids)
@@ -109,38 +101,19 @@ class _RawTokens:
             raw_ids = new_ids.start + np.flatnonzero(group)
             text = tokenize_lines(self.table.lines_of(raw_ids).decode(), self._tokenization)
             tokens = self._counted.intern(text.encode())
-            self._list = grown(self._list, self._listed + len(tokens))
-            self._listed = _encode(raw_ids, tokens, self._codes, self._list, self._listed)
+            ends = np.flatnonzero(tokens == BREAK)
+            starts, listed = np.append(0, ends[:-1] + 1), self._listed
+            self._codes[raw_ids] = np.where(ends - starts == 1, tokens[starts], ~(listed + starts))
+            self._listed += len(tokens)
+            self._list = grown(self._list, self._listed)
+            self._list[listed : self._listed] = tokens
 
-    def expand(self, raw_ids: np.ndarray, room: int) -> np.ndarray:
+    def expand(self, raw_ids: np.ndarray, new_ids: range, room: int) -> np.ndarray:
+        """The token ids of a text. `new_ids` are the raw tokens that no earlier text had."""
+        self._learn(new_ids)
         ids = np.empty(room, np.int32)
         length = _expand(raw_ids, self._codes, self._list, ids, self._counted.counts)
         return ids[:length].copy()
-
-
-class _Split(NamedTuple):
-    block: Piece
-    raw_tokens: _RawTokens
-    raw_ids: np.ndarray  # of all its raw tokens
-    new_ids: range  # the ids of those that no earlier block had
-
-
-@kernel
-def _encode(
-    raw_ids: np.ndarray, tokens: np.ndarray, codes: np.ndarray, listed: np.ndarray, used: int
-) -> int:
-    """Give each its code. `tokens` has a BREAK after each one's. Returns the list's length."""
-    at = 0
-    for raw in raw_ids:
-        if tokens[at] != BREAK and tokens[at + 1] == BREAK:
-            codes[raw], at = tokens[at], at + 2
-            continue
-        codes[raw] = ~used
-        while True:
-            listed[used], used, at = tokens[at], used + 1, at + 1
-            if tokens[at - 1] == BREAK:
-                break
-    return used
 
 
 @kernel

@@ -6,9 +6,9 @@ import itertools
 import logging
 import os
 import sys
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -177,25 +177,20 @@ class Source:
 def all_documents(sources: list[Source], reading: Reading) -> Iterator[tuple[Source, Document]]:
     """The documents of each source in turn. Meanwhile, other cores decompress the next files."""
     workers = min(reading.settings.threads, _MAX_UNPACKERS)
-    is_packed = [source.looks_compressed for source in sources]
-    waiting = itertools.compress(sources, is_packed)
-    begun: deque[Future[Iterator[bytes]]] = deque()
+
+    def begin(source: Source, head_start: int) -> Iterator[bytes]:
+        chunks = _content(source, reading)
+        return itertools.chain(list(itertools.islice(chunks, head_start)), one_ahead(chunks))
+
+    packed = [source for source in sources if source.looks_compressed]
+    head_starts = itertools.chain([0], itertools.repeat(UNPACKED_CHUNKS))
     with ThreadPoolExecutor(workers) as pool:
-        for source, packed in zip(sources, is_packed, strict=True):
-            if packed:
-                for later in itertools.islice(waiting, workers + 1 - len(begun)):
-                    head_start = 0 if later is source else UNPACKED_CHUNKS
-                    begun.append(pool.submit(_begin, _content(later, reading), head_start))
-                stream = stream_of(begun.popleft().result())
-                documents = _unpacked(source.name, stream, None, reading, depth=1)
-            else:
-                documents = source.documents(reading)
+        begun = pool.map(begin, packed, head_starts, buffersize=workers)
+        for source in sources:
+            documents = source.documents(reading)
+            if source.looks_compressed:
+                documents = _unpacked(source.name, stream_of(next(begun)), None, reading, depth=1)
             yield from ((source, document) for document in documents)
-
-
-def _begin(chunks: Iterator[bytes], head_start: int) -> Iterator[bytes]:
-    """The same chunks. Some are made now, and each of the rest while the one before it is used."""
-    return itertools.chain(list(itertools.islice(chunks, head_start)), one_ahead(chunks))
 
 
 def _content(source: Source, reading: Reading) -> Iterator[bytes]:
@@ -217,7 +212,7 @@ def with_progress(file: IO[bytes], reading: Reading, size: int = sys.maxsize) ->
 
 def _unpacked(
     name: str, stream: io.BufferedReader, path: Path | None, reading: Reading, depth: int = 0
-) -> Iterator[Document]:
+) -> Generator[Document]:
     if depth > MAX_NESTED_ARCHIVES:
         raise W2VError(f"{name} is packed over {MAX_NESTED_ARCHIVES} times: unpack it first")
     with archive_errors(name):

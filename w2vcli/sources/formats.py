@@ -3,17 +3,17 @@
 Each file goes to the reader of its format.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.sources import events, json_lines, markup, plain, records, tables
 from w2vcli.sources.files import Columns, Document, Piece, Reading, Source, all_documents
-from w2vcli.sources.foreign import refuse_markup
 from w2vcli.sources.records import Sentences
 from w2vcli.sources.where import Condition
 from w2vcli.system.reading import plain_suffix
-from w2vcli.system.signatures import kind_of, refuse_binary
+from w2vcli.system.signatures import kind_of, refuse_binary, refuse_markup
 from w2vcli.tables.database import Database
 from w2vcli.text import segmenting
 
@@ -67,6 +67,8 @@ def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
         condition = Condition(settings.where, database)
         reading.compared = condition.columns
 
+    keys = reading.keys if settings.boundary == "file" and not settings.group_by else None
+
     def records_of(document: Document, file_format: str) -> Iterator[Columns]:
         if file_format not in _RECORD_READERS:
             raise W2VError(
@@ -75,6 +77,8 @@ def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
             )
         batches = _RECORD_READERS[file_format](document, reading)
         batches = condition.chosen(batches, document.name, reading) if condition else batches
+        if keys is not None:
+            batches = _numbered(batches, document.name, keys)
         return records.with_lists(batches, settings)
 
     documents = all_documents(sources, reading)
@@ -84,13 +88,21 @@ def _pieces(sources: list[Source], reading: Reading) -> Iterator[Piece]:
     else:
         for source, document in documents:
             if (file_format := format_of(document)) in _TEXT_READERS and not condition:
-                if reading.keys is not None and settings.boundary == "file":
-                    reading.keys.append(document.name)
+                if keys is not None:
+                    keys.append(document.name)
                 yield from source.wanted(_TEXT_READERS[file_format](document, reading))
             else:
                 yield from source.wanted(records.read(records_of(document, file_format), reading))
     if condition:
         reading.note(f"{condition.kept:,} of {condition.seen:,} rows", "--where")
+
+
+def _numbered(batches: Iterator[Columns], name: str, keys: list[str]) -> Iterator[Columns]:
+    """Among files that are each one text, a table's records are still texts of their own."""
+    numbers = itertools.count(1)
+    for columns in batches:
+        keys += [f"{name}:{next(numbers)}" for _ in columns[0]]
+        yield columns
 
 
 def _with_spaces(piece: Piece, reading: Reading) -> Piece:

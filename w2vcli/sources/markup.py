@@ -14,8 +14,8 @@ from w2vcli.system.reading import chunks_of, plain_suffix
 
 log = logging.getLogger(__name__)
 
-PROLOGUE = r"(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+"
-_HTML = rf"\s*{PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]"
+_PROLOGUE = r"(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+"
+_HTML = rf"\s*{_PROLOGUE}<(?i:!doctype html|html|head|body)[\s>]"
 _XML = (  # or an element that holds elements: <s> a </s> and <unk> are text
     r"\s*(?:<\?xml\s|<!DOCTYPE\s|<\w[\w:-]*\s[^<>]*\bxmlns[:=]"
     r"|<\w[^<>\n]*>[ \t]*\n\s*<\w(?s:.*?)(?:</\w|/>))"

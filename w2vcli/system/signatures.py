@@ -32,6 +32,43 @@ _KINDS = {
 }
 _ANY_KIND = b"|".join(b"(?P<%s>%s)" % (kind.encode(), entry[0]) for kind, entry in _KINDS.items())
 
+_PANDOC = "convert it to text, as with `pandoc -t plain --wrap=none`"
+# Text whose markup would become words: how each kind begins, and how to get the text out.
+_MARKUP = {
+    "a MediaWiki dump": (
+        r"(?:<\?xml[^>]*>\s*)?<mediawiki\b",
+        "extract its articles with WikiExtractor",
+    ),
+    "an RTF document": (r"\{\\rtf\d", _PANDOC),
+    "a LaTeX document": (r"(?:%.*\n\s*)*+\\documentclass\b", _PANDOC),
+    "a Jupyter notebook": (r'\{\s*"cells": \[', "convert it to Markdown with `jupyter nbconvert`"),
+    "a web archive": (r"WARC/\d\.\d\n", "extract its pages' text, as with warcio"),
+    "a CoNLL-U treebank": (
+        r"(?:#.*\n\s*)*+1(?:-\d)?(?=.*\t_)(?:\t[^\t\n]+){9}\n",
+        'extract its sentences, as with `sed -n "s/^# text = //p"`',
+    ),
+    "a subtitle file": (
+        r"WEBVTT\b|\d+ *\n[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+",
+        'drop its numbers and times, as with `grep -v -e "-->" -e "^[0-9[:space:]]*$"`',
+    ),
+    "a subtitle script": (r"\[Script Info\]\n", "extract the text of its Dialogue lines"),
+    "e-mail": (
+        r"From \S+ +\w{3} \w{3} +\d+ [\d:]+ .*\n[\w-]+: ",
+        "extract the messages' bodies, as with Python's mailbox and email modules",
+    ),
+    "a list of edges": (r"(?!)", "write random walks over the graph, one on each line"),
+    "a FASTA or FASTQ file": (
+        r"(?:;.*\n)*+>.*\n(?=.*[A-Za-z])(?:[A-Z*-]{20,}|[ACGTUNacgtun-]{20,}) *(?:\n|\Z)"
+        r"|@.*\n[ACGTUN]{20,}\n\+",
+        "write each sequence on one line, as k-mers with spaces between them",
+    ),
+}
+_MARKUP_SUFFIXES = {
+    **dict.fromkeys((".mbox", ".eml"), "e-mail"),
+    **dict.fromkeys((".edgelist", ".edges"), "a list of edges"),
+    ".conllu": "a CoNLL-U treebank",
+}
+
 
 def kind_of(head: bytes) -> str | None:
     found = re.match(_ANY_KIND, head, re.DOTALL)
@@ -43,3 +80,12 @@ def refuse_binary(name: object, head: bytes, fixes: Mapping[str, str] | None = N
     if kind := kind_of(head):
         _, what, fix = _KINDS[kind]
         raise W2VError(f"{name} is {what}: {(fixes or {}).get(kind, fix)}")
+
+
+def refuse_markup(name: str, suffix: str, opening: str) -> None:
+    opening = opening.lstrip()
+    kinds = (kind for kind, (pattern, _) in _MARKUP.items() if re.match(pattern, opening))
+    if opening and (kind := next(kinds, _MARKUP_SUFFIXES.get(suffix))):
+        raise W2VError(
+            f"{name} is {kind}, not plain text: {_MARKUP[kind][1]}. --format text reads it as it is"
+        )
