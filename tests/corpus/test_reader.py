@@ -3,6 +3,9 @@ import gzip
 import json
 import lzma
 import os
+import shlex
+import shutil
+import subprocess
 import sys
 from collections import Counter
 from unittest import mock
@@ -220,9 +223,21 @@ def test_pieces_of_words_need_a_tokenizer(pieces):
     assert pieces in " ".join(read_lines(path, tokenizer="whitespace")[0])
 
 
+@pytest.mark.skipif(not shutil.which("sed"), reason="the advice is a sed command")
 def test_tagged_words_are_named_as_such():
-    with pytest.raises(W2VError, match=r"tagged words.*takes tags off"):
-        read(write("c.txt", "The/at otter/nn swims/vbz ./.\n" * 30))
+    path = write("c.txt", "The/at otter/nn swims/vbz ./.\n" * 30)
+    with pytest.raises(W2VError, match=r"tagged words.*takes tags off") as error:
+        read(path)
+    advice = shlex.split(str(error.value).split("`")[1])
+    untagged = subprocess.check_output([*advice, path])
+    assert read_lines(write("c.txt", untagged))[0] == ["the", "otter", "swims"]
+
+
+def test_a_word_on_each_line_needs_paragraphs():
+    path = write("c.txt", "the\notter\nswims\n\n" * 30 + "two words")
+    with pytest.raises(W2VError, match=r"almost no word has a context.*--boundary paragraph"):
+        read(path)
+    assert read_lines(path, boundary="paragraph")[0] == ["the", "otter", "swims"]
 
 
 @pytest.mark.parametrize("tokenizer", ["words", "whitespace"])

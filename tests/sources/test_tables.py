@@ -36,6 +36,7 @@ WORDS = "red ripe fruit|old pear|007 plum"
         TABLE.replace("\n2", "\n\n  \n,,\n2") + ",,\n",
         TABLE + TABLE.splitlines()[0],
         "sep=,\n" + TABLE,
+        "sep=*\n" + TABLE.replace(",", "*").replace("red*", "red,"),
         "Fruit; a report, by me\n\n" + TABLE,
         "Text\n\n" + TABLE,
         "Made by,the shop,today\n\n" + TABLE,
@@ -72,6 +73,16 @@ def test_stray_quotation_marks_lose_no_row(texts, before, separator):
     rows = [f"{n}{separator}{text}" for n, text in enumerate(texts)]
     path = write("t.csv", "\n".join([f"id{separator}text", *rows]))
     assert read_lines(path) == [text.replace('"', "").lower().split() for text in texts]
+
+
+@pytest.mark.parametrize("row", ["{text}", "{n},{text}", "{text};{n}"])
+def test_a_novel_that_was_saved_with_no_quoting(row):
+    lines = ['"Well" said she', '"So it', "  is", 'to be"', 'he said "no', "and left"]
+    rows = [row.format(n=n, text=text) for n, text in enumerate(["text", *lines])]
+    path = write("t.csv", "\n".join(rows).replace("0", "id"))
+    assert read_text(path, boundary="file") == "|".join(
+        line.strip(' "').replace('"', "").lower() for line in lines
+    )
 
 
 @pytest.mark.parametrize(
@@ -160,6 +171,7 @@ def test_a_row_that_ends_early_is_reported(caplog):
     caplog.set_level(logging.INFO, "w2vcli")
     assert read_text(write("t.csv", TABLE + "and more\n")) == WORDS
     assert "rows with nothing in the column 'text': 1" in caplog.text
+    assert "WARNING" in caplog.text and "t.csv: rows that end early: 1" in caplog.text
 
 
 @pytest.mark.parametrize(

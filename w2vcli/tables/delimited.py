@@ -6,10 +6,13 @@ two that would make one cell of all the rows between them.
 
 import csv
 import functools
+import logging
 import re
 from collections.abc import Iterable, Iterator
 
 from w2vcli.errors import W2VError
+
+log = logging.getLogger(__name__)
 
 NO_SEPARATOR = "\x1f"  # of a table with one column
 MAX_CELL_CHARACTERS = 2**26
@@ -47,8 +50,9 @@ class RowReader:
         )
         self._width, self._name = width, name
         self._lines: list[str] = []  # those that are read, and not yet parsed
-        self._lines_done = lines_above
+        self._lines_done, self._short_rows = lines_above, 0
         self._is_quoted = False  # whether the file has shown that it quotes its prose
+        self._has_strays = False  # or that it does not, by a lone quotation mark inside a cell
 
     def __iter__(self) -> Iterator[list[list[str]]]:
         while self._lines or self._read_on():
@@ -62,12 +66,17 @@ class RowReader:
             del self._lines[:used]
             self._lines_done += used
             yield rows
+        if self._short_rows:
+            log.warning("%s: rows that end early: %s", self._name, f"{self._short_rows:,}")
 
     def _read_on(self) -> bool:
         self._lines += (lines := next(self._blocks, []))
-        if (mark := self._separator) in _PUNCTUATION and not self._is_quoted:
-            needs_quotes = f'"(?<![^\n{mark}]")[^"\n{mark}]*{mark}[^"\n]*"(?![^\n{mark}])'
-            self._is_quoted = bool(re.search(needs_quotes, "\n".join(lines)))
+        if not self._is_quoted:
+            text, mark = "\n".join(lines), re.escape(self._separator)
+            holds_mark = f'"(?<![^\n{mark}]")[^"\n{mark}]*{mark}[^"\n]*"(?![^\n{mark}])'
+            inside_cell = rf'"(?:(?<=[^\n"\\{mark} ]")|(?<=\w "))(?= *[^\n"{mark} ])'
+            self._is_quoted = self._separator in _PUNCTUATION and bool(re.search(holds_mark, text))
+            self._has_strays = self._has_strays or bool(re.search(inside_cell, text))
         return bool(lines)
 
     def _row_by_row(self) -> tuple[list[list[str]], int]:
@@ -79,6 +88,7 @@ class RowReader:
             cells, used = quoted or (line.split(self._separator) if line.strip() else [], 1)
             if cells and self._width and len(cells) != self._width:
                 self._refuse_more_cells(cells, at)
+                self._short_rows += len(cells) < self._width and any(cells)
                 cells = (cells + [""] * self._width)[: self._width]
             rows.append(cells)
             at += used
@@ -106,7 +116,8 @@ class RowReader:
 
     def _standard(self, line: str) -> str:
         """Spark and MySQL write \\" for a doubled mark, and aligned tables pad their cells."""
-        return re.sub(f'" +(?=[\n{self._separator}])', '"', line.replace('\\"', '""'))
+        padding = f'(?<=") +(?=\n|{re.escape(self._separator)})'
+        return re.sub(padding, "", line.replace('\\"', '""'))
 
     def _joins_rows(self, cells: list[str], start: int, used: int) -> bool:
         """Whether these lines are rows as they stand, rather than the one row of these cells."""
@@ -114,11 +125,15 @@ class RowReader:
         if not self._width:
             spanning = "".join(cell for cell in cells if "\n" in cell)
             return 0 < used - 1 <= separations(separator, spanning)
-        if not gaps or (used == 1 and len(cells) == self._width):
-            return False
         lines = list(filter(None, self._lines[start : start + used]))
-        is_padded = all(line.count(separator + " ") == gaps for line in lines)
-        if not is_padded and any(separations(separator, line) != gaps for line in lines):
+        if used == 1:
+            fits_unquoted = lines[0].count(separator) == gaps
+            return fits_unquoted and len(cells) != self._width and not self._is_quoted
+        if self._has_strays and not self._is_quoted:
+            return all(line.count(separator) >= gaps for line in lines)
+        are_rows = all(separations(separator, line) == gaps for line in lines)
+        are_padded_rows = all(line.count(separator + " ") == gaps for line in lines)
+        if not gaps or not (are_rows or are_padded_rows):
             return False
         if self._is_quoted and len(lines) > 2 and all(line[0].isdigit() for line in lines):
             raise W2VError(
