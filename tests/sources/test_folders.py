@@ -14,6 +14,7 @@ def found(folder):
     return [source.path.name for source in find_sources([Path(folder)])]
 
 
+@pytest.mark.posix
 def test_what_we_wrote_in_a_corpus_folder_is_skipped_and_named(caplog):
     write("data/text.txt", planted_text(2000))
     Path("data/loop").symlink_to(".")
@@ -45,7 +46,7 @@ def test_text_that_resembles_our_files_is_read():
 
 def test_a_file_that_may_be_vectors_stops_the_command():
     path = write("data/v.txt", "king 0.5 -0.25\nqueen 0.1 1e-3\n")
-    with pytest.raises(W2VError, match=r"data/v\.txt may be word vectors"):
+    with pytest.raises(W2VError, match=r"data.v\.txt may be word vectors"):
         found("data")
     assert found(path) == ["v.txt"]
 
@@ -56,7 +57,7 @@ def test_a_file_that_may_be_vectors_stops_the_command():
         ("reviews.json", "reviews", ["--field", "text"]),
         ("books", "reviews", []),
         ("books", "books/a.txt", []),
-        ("books", "link", []),
+        pytest.param("books", "link", [], marks=pytest.mark.posix),
         ("books", "job.yaml", ["--config", "job.yaml"]),
     ],
 )

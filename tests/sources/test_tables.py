@@ -147,6 +147,7 @@ def test_what_the_csv_module_wrote_is_read_back(texts, separator, quoting, read_
     assert found == [line.split() for line in "\n".join(texts).split("\n") if line.split()]
 
 
+@pytest.mark.posix
 def test_tables_compressed_in_folders_and_in_archives():
     parquet = Path(write_parquet("p", "SELECT 'a b' AS Text")).read_bytes()
     write("d [1]/*.csv.gz", gzip.compress(TABLE.encode()))
