@@ -70,6 +70,12 @@ def test_a_large_file_gives_its_entities_no_more_room(monkeypatch):
         read(write("c.xml", start + "&e;" * 99 + "</a>"), field="a")
 
 
+def test_a_truncated_archive_of_xml():
+    packed = gzip.compress(b"<a>" + b"one two " * 100_000 + b"</a>")
+    with pytest.raises(W2VError, match=r"c\.xml\.gz is truncated"):
+        read(write("c.xml.gz", packed[:-100]), field="a")
+
+
 def test_broken_xml_can_be_read_as_text():
     path = write("c.xml", "<doc>\n<p>salt & pepper</p>\n</doc>")
     with pytest.raises(W2VError, match=r"not well-formed XML.*line 2.*--format text"):

@@ -88,7 +88,8 @@ class InternTable:
 
     def are_ascii(self, ids: range) -> np.ndarray:
         starts = self.starts[ids.start : ids.stop + 1]
-        return np.maximum.reduceat(self.arena[: starts[-1]], starts[:-1]) < 128
+        beyond_ascii = starts[0] + np.flatnonzero(self.arena[starts[0] : starts[-1]] >= 128)
+        return np.diff(beyond_ascii.searchsorted(starts)) == 0
 
     def lines_of(self, ids: np.ndarray) -> bytes:
         """These entries, one on each line."""

@@ -24,7 +24,7 @@ from w2vcli.text.tokenizer import SKIPPED, tokenize_lines
 
 # To save memory, raw tokens are forgotten once they are twice the tokens, within these bounds.
 REMEMBERED_RAW_TOKENS = 600_000, 1_200_000
-_BLOCKS_AHEAD = 2  # at each step
+_BLOCKS_AHEAD = 3  # at each step
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Opening a file or pipe, and the files inside it if it is an archive."""
 
 import contextlib
-import io
 import itertools
 import logging
 import os
@@ -111,7 +110,7 @@ class Document:
 
     name: str
     head: bytes  # how the file begins, which tells what it is
-    stream: io.BufferedReader
+    chunks: Iterator[bytes]  # all its bytes, the head too
     settings: ReadingSettings
     path: Path | None = None  # if these very bytes are a file
 
@@ -125,7 +124,7 @@ class Document:
         """The text in pieces of UTF-8, with every line end as LF."""
         encoding, errors = self.settings.encoding, self.settings.encoding_errors
         fix = f"{_ENCODINGS}. If only a few bytes are bad, pass --encoding-errors replace"
-        text = as_utf8(self.stream, self.name, encoding, errors, fix, READ_BYTES)
+        text = as_utf8(self.chunks, self.name, encoding, errors, fix)
         return self._counting_replacements(text) if errors == "replace" else text
 
     def _counting_replacements(self, text: Iterator[bytes]) -> Iterator[bytes]:
@@ -189,50 +188,55 @@ def all_documents(sources: list[Source], reading: Reading) -> Iterator[tuple[Sou
         for source in sources:
             documents = source.documents(reading)
             if source.looks_compressed:
-                documents = _unpacked(source.name, stream_of(next(begun)), None, reading, depth=1)
+                chunks = chunks_of(stream_of(next(begun)))
+                documents = _unpacked(source.name, chunks, None, reading, depth=1)
             yield from ((source, document) for document in documents)
 
 
 def _content(source: Source, reading: Reading) -> Iterator[bytes]:
     with opened(source.path) as file:
-        yield from chunks_of(decompressed(with_progress(file, reading)), LARGE_CHUNK_BYTES)
+        yield from chunks_of(
+            decompressed(stream_of(with_progress(file, reading))), LARGE_CHUNK_BYTES
+        )
 
 
-def with_progress(file: IO[bytes], reading: Reading, size: int = sys.maxsize) -> io.BufferedReader:
+def with_progress(file: IO[bytes], reading: Reading, size: int = sys.maxsize) -> Iterator[bytes]:
     """The next `size` bytes of the file. Reading them advances the progress bar."""
-
-    def chunks(left: int) -> Iterator[bytes]:
-        while chunk := file.read(min(left, READ_BYTES)):
-            left -= len(chunk)
-            reading.progress.advance(len(chunk))
-            yield chunk
-
-    return stream_of(chunks(size))
+    while chunk := file.read(min(size, READ_BYTES)):
+        size -= len(chunk)
+        reading.progress.advance(len(chunk))
+        yield chunk
 
 
 def _unpacked(
-    name: str, stream: io.BufferedReader, path: Path | None, reading: Reading, depth: int = 0
+    name: str, chunks: Iterator[bytes], path: Path | None, reading: Reading, depth: int = 0
 ) -> Generator[Document]:
     if depth > MAX_NESTED_ARCHIVES:
         raise W2VError(f"{name} is packed over {MAX_NESTED_ARCHIVES} times: unpack it first")
     with archive_errors(name):
-        head = stream.read(HEAD_BYTES)
-        stream = stream_of(itertools.chain([head], chunks_of(stream)))
+        first = list(itertools.islice(chunks, HEAD_BYTES // READ_BYTES))
+        head, chunks = b"".join(first), _with_errors(name, itertools.chain(first, chunks))
         if (kind := kind_of(head)) in COMPRESSIONS:
-            yield from _unpacked(name, decompressed(stream), None, reading, depth + 1)
+            chunks = chunks_of(decompressed(stream_of(chunks)))
+            yield from _unpacked(name, chunks, None, reading, depth + 1)
         elif kind == "zip":
-            yield from _zip_documents(name, stream, path, reading, depth)
+            yield from _zip_documents(name, chunks, path, reading, depth)
         elif kind == "tar":
-            yield from _members(name, tar_members(stream), reading, depth)
+            yield from _members(name, tar_members(stream_of(chunks)), reading, depth)
         else:
-            yield Document(name, head, stream, reading.settings, path)
+            yield Document(name, head, chunks, reading.settings, path)
+
+
+def _with_errors(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    with archive_errors(name):
+        yield from chunks
 
 
 def _zip_documents(
-    name: str, stream: IO[bytes], path: Path | None, reading: Reading, depth: int
+    name: str, chunks: Iterator[bytes], path: Path | None, reading: Reading, depth: int
 ) -> Iterator[Document]:
     """A zip is read from its end, so one that is not a file is copied to one."""
-    copy = scratch_file(reading.scratch_folder, chunks_of(stream))
+    copy = scratch_file(reading.scratch_folder, chunks)
     with contextlib.nullcontext(path) if path else copy as file, open_zip(name, file) as members:
         if "xl/workbook.xml" in dict(members):
             found = sheets(name, file, reading.settings.fields)
@@ -268,5 +272,4 @@ def _members(
         elif content is None or is_hidden(name):
             reading.note("skipped, as hidden or a link", f"{archive}/{name}")
         else:
-            stream = stream_of(chunks_of(content))
-            yield from _unpacked(f"{archive}/{name}", stream, None, reading, depth + 1)
+            yield from _unpacked(f"{archive}/{name}", chunks_of(content), None, reading, depth + 1)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 
 from w2vcli.errors import W2VError
 from w2vcli.sources.files import Document
-from w2vcli.system.reading import chunks_of, plain_suffix
+from w2vcli.system.reading import plain_suffix
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +133,7 @@ def _parse_xml(document: Document, text: _Text) -> Iterator[None]:
     parser.StartElementHandler, parser.EndElementHandler = text.start, text.end
     parser.CharacterDataHandler = add
     try:
-        for chunk in chunks_of(document.stream) if is_declared else document.text():
+        for chunk in document.chunks if is_declared else document.text():
             before = text.size
             parser.Parse(chunk)
             yield

@@ -11,7 +11,7 @@ from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
 from w2vcli.sources.files import Columns, Document, Reading
 from w2vcli.sources.records import are_written_lists, as_list, list_separator
-from w2vcli.system.reading import chunks_of, plain_suffix
+from w2vcli.system.reading import plain_suffix
 from w2vcli.tables.database import FILE, Database, database_errors
 from w2vcli.tables.delimited import NO_SEPARATOR, RowReader
 from w2vcli.tables.layout import (
@@ -234,7 +234,7 @@ class _Column(NamedTuple):
 def read_parquet(document: Document, reading: Reading) -> Iterator[Columns]:
     settings, database, name = reading.settings, reading.database, document.name
     keys = 2 if settings.group_by else 1  # the columns after these are compared
-    copy = database.copy_of(chunks_of(document.stream), "parquet")
+    copy = database.copy_of(document.chunks, "parquet")
     with (
         database_errors(f"read {name} as Parquet"),
         contextlib.nullcontext(document.path) if document.path else copy as path,

@@ -1,7 +1,6 @@
 """From a file's bytes to its text and its lines."""
 
 import codecs
-import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -10,18 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.system.reading import CHUNK_BYTES, archive_errors, reading
+from w2vcli.system.reading import CHUNK_BYTES, reading
 
 MAX_LINE_BYTES = 2**28  # where a line is one record; plain text has no limit
 
 
 def as_utf8(
-    file: io.BufferedReader,
+    chunks: Iterable[bytes],
     name: str | Path,
     encoding: str = "utf-8",
     errors: str = "strict",
     fix: str = "Save it as UTF-8",
-    size: int = CHUNK_BYTES,
 ) -> Iterator[bytes]:
     """A file's text in pieces as it arrives, with every line end as LF and no byte-order marks.
 
@@ -30,9 +28,7 @@ def as_utf8(
     """
     codec, line, after_cr = codecs.getincrementaldecoder(encoding)(errors), 1, False
     is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
-    while True:
-        with archive_errors(name):
-            data = file.read1(size)
+    for data in itertools.chain(chunks, [b""]):
         begun = codec.getstate()[0]  # a character that the last piece ended in
         try:
             text = codec.decode(data, final=not data)
@@ -49,8 +45,6 @@ def as_utf8(
             raise W2VError(f"{name}, line {line:,}: a NUL byte is not {encoding} text. {fix}")
         line += count_lines(piece)
         yield piece
-        if not data:
-            return
 
 
 def normalized(text: bytes) -> bytes:
@@ -91,7 +85,8 @@ def split_text(lines: bytes) -> list[str]:
 def read_line_blocks(path: Path) -> Iterator[list[str]]:
     """The lines of a UTF-8 file, in lists. From a pipe, each list is what has arrived so far."""
     with reading(path) as file:
-        yield from map(split_text, whole_lines(as_utf8(file, path), path))
+        arriving = iter(lambda: file.read1(CHUNK_BYTES), b"")
+        yield from map(split_text, whole_lines(as_utf8(arriving, path), path))
 
 
 def read_lines(path: Path) -> Iterator[str]:

@@ -14,7 +14,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from w2vcli.system.text import split_text, whole_lines
-from w2vcli.tables.delimited import NO_SEPARATOR as NO_SEPARATOR  # STUB
 from w2vcli.tables.delimited import RowReader, separations
 
 SAMPLED_LINES = 300
