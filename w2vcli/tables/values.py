@@ -73,8 +73,8 @@ _FORMS = {
 def sort_key(database: Database, table: str, column: str) -> str:
     """SQL for the `value` of the table, as something that sorts rightly."""
     values = f"(SELECT value FROM {table} WHERE value IS NOT NULL)"
-    if _are_whole(database, values, "BIGINT"):  # the usual case, and quick to rule in or out
-        return "value::BIGINT"
+    if kind := _plain_type(database, values):
+        return f"value::{kind}"
     fitting, misfit = _fitting_forms(database, values)
     if not fitting:
         raise W2VError(
@@ -106,9 +106,8 @@ def typed(database: Database, table: str, column: str, name: str) -> tuple[str, 
         ) else "NULL", None
     if text := _example(database, values, r"regexp_full_match(value, '0\d+|\d\d?:.*')"):
         return column, text  # a code, such as 007, or a time of day
-    for kind in ("BIGINT", "HUGEINT"):
-        if _are_whole(database, values, kind):
-            return f"{value}::{kind}", None
+    if kind := _plain_type(database, values):
+        return f"{value}::{kind}", None
     fitting, misfit = _fitting_forms(database, values)
     if not fitting:
         return column, misfit
@@ -123,9 +122,13 @@ def typed(database: Database, table: str, column: str, name: str) -> tuple[str, 
     return re.sub(r"\bvalue\b", lambda _: value, forms[fitting[0]]), None
 
 
-def _are_whole(database: Database, values: str, kind: str) -> bool:
-    differs = f"try_cast(value AS {kind})::VARCHAR IS DISTINCT FROM value"
-    return not _example(database, values, differs)
+def _plain_type(database: Database, values: str) -> str | None:
+    """The type, if DuckDB would write every value just so. That is usual, and quick to tell."""
+    for kind in ("BIGINT", "TIMESTAMP", "DATE", "HUGEINT"):
+        differs = f"try_cast(value AS {kind})::VARCHAR IS DISTINCT FROM value"
+        if not _example(database, values, differs):
+            return kind
+    return None
 
 
 def _sample(values: str) -> str:

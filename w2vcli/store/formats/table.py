@@ -1,5 +1,6 @@
 """Vectors as a table, with a row for each word: CSV as we, R, pandas and spreadsheets write it."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -64,12 +65,13 @@ def read(text: Iterator[bytes], separator: str, path: Path) -> Iterator[Block]:
     else:
         layout = layout.with_evident_header().without_title()
         word, values = _find_columns(layout, path)
+    is_value = np.isin(range(len(layout.names)), values).tolist()
     for batch in layout.all_records(blocks, str(path)):
         if records := list(filter(any, batch)):
             words = [cells[word].strip(" ") for cells in records]
             words = [w.removeprefix("'") if is_ours and _FORMULA.match(w) else w for w in words]
             places = (f"the row of {w[:40]!r}" for w in words)
-            numbers = ([cells[n] for n in values] for cells in records)
+            numbers = (list(itertools.compress(cells, is_value)) for cells in records)
             block = parse_cells(list(zip(places, numbers, strict=True)), len(values), path)
             yield [w.encode() for w in words], block
 
