@@ -21,7 +21,7 @@ from w2vcli.word2vec.train import MODELS, make_loss
 from w2vcli.word2vec.windows import Reach
 
 _BLANK = re.compile(r"(?<!\w)_+(?!\w)")
-_NUMBERS_AT_ONCE, _FEWEST_AT_ONCE = 2**19, 16
+_NUMBERS_AT_ONCE, _FEWEST_AT_ONCE = 2**19, 64
 _NUMBERS_KEPT = 2**25
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class Predictor:
 
         def choose(block: Sequence[Context]) -> Ranking:
             table = self._of_baskets(block) if holds_items else self._of_windows(block)
-            best = BestRows(len(block), n, table.dtype.type)
+            best = BestRows(len(block), n)
             best.offer(table[:, self._among].T)
             return best.result()
 
@@ -133,10 +133,11 @@ class Predictor:
             scores = hidden @ trained["output"].T
         if not np.isfinite(scores).all():  # only then is it worth reading all of both matrices
             self.model.check(*trained)
-        table = np.array([self._loss.probabilities(row) for row in scores.astype(np.float64)])
-        table /= self._keep  # training saw fewer of the frequent words
-        table /= table.sum(axis=1, keepdims=True)
-        return table
+        for line in scores:  # one at a time, so that it stays in the cache
+            # Training saw fewer of the frequent words.
+            probabilities = self._loss.probabilities(line.astype(np.float64)) / self._keep
+            line[:] = probabilities / probabilities.sum()
+        return scores
 
     def _of_baskets(self, baskets: Sequence[Context]) -> np.ndarray:
         """For each basket, the roots of its items' summed votes, scaled to sum to 1."""
@@ -173,4 +174,4 @@ class Predictor:
         votes = self._of_windows([Context([item]) for item in items]) ** 2
         votes /= np.sqrt(np.maximum(self.model.vocabulary.counts, 1))
         votes[range(len(items)), items] = 0
-        return [(line / (line.sum() or 1)).astype(np.float32) for line in votes]
+        return list(votes / (votes.sum(axis=1, keepdims=True) + 1e-30))

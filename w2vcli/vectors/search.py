@@ -131,8 +131,8 @@ class BestRows:
     the n-th best score, and few groups reach it.
     """
 
-    def __init__(self, queries: int, n: int, dtype: type = np.float32) -> None:
-        self._tops: np.ndarray = np.full((queries, n), -np.inf, dtype)  # column 0 is the floor
+    def __init__(self, queries: int, n: int) -> None:
+        self._tops = np.full((queries, n), -np.inf, np.float32)  # column 0 is the floor
         self._found: list[tuple[np.ndarray, ...]] = []  # queries, rows and scores
         self._last_start, self._lock = 0, threading.Lock()
 
