@@ -91,32 +91,28 @@ def _from_an_index(asked: Searcher, candidates: Searcher, n: int) -> Iterator[Ra
         raise missing_extra("approximate") from None
     faiss.omp_set_num_threads(usable_cores())
     size, dim = candidates.matrix.shape
-    random, width = np.random.default_rng(0), dim + dim % 2
-
-    def units(rows: np.ndarray) -> np.ndarray:
-        return np.pad(unit_rows(rows), ((0, 0), (0, width - dim)))  # a code is for two numbers
-
-    cells = round(size**0.5 * 1.5)
-    recipe = f"IVF{cells},PQ{width // 2}x4fsr,RFlat"
-    index: Any = faiss.index_factory(width, recipe, faiss.METRIC_INNER_PRODUCT)
+    random, cells = np.random.default_rng(0), round(size**0.5 * 1.5)
+    recipe = f"IVF{cells},PQ{dim}x4fs,RFlat"  # four bits for each number
+    index: Any = faiss.index_factory(dim, recipe, faiss.METRIC_INNER_PRODUCT)
     scanner = faiss.extract_index_ivf(index)
     scanner.cp.niter = _CELL_ITERATIONS
-    index.train(units(candidates.matrix[random.permutation(size)[: _WORDS_IN_A_CELL * cells]]))
+    examples = random.permutation(size)[: _WORDS_IN_A_CELL * cells]
+    index.train(unit_rows(candidates.matrix[examples]))
     for rows in row_slices(candidates.matrix, _MOST_HELD):
-        index.add(units(candidates.matrix[rows]))
+        index.add(unit_rows(candidates.matrix[rows]))
 
     def recall(sample: np.ndarray, best: np.ndarray) -> float:
         cosines, _ = index.search(sample, n)
         # With cosines and not rows, a tie counts as found. The first is the word itself.
         return float(np.mean(cosines[:, 1:] >= best[:, -1:] - 1e-5))
 
-    drawn = asked.matrix[random.choice(np.flatnonzero(asked.norms), 2 * _SAMPLED_WORDS)]
-    _, best = nearest(candidates.matrix, candidates.norms, unit_rows(drawn), n)
-    tuning, checking = zip(np.split(units(drawn), 2), np.split(best, 2), strict=True)
-    scanner.nprobe, index.k_factor = 12, 6.5
+    drawn = unit_rows(asked.matrix[random.choice(np.flatnonzero(asked.norms), 2 * _SAMPLED_WORDS)])
+    _, best = nearest(candidates.matrix, candidates.norms, drawn, n)
+    tuning, checking = zip(np.split(drawn, 2), np.split(best, 2), strict=True)
+    scanner.nprobe, index.k_factor = 12, 3.0
     while recall(*tuning) < _RECALL and scanner.nprobe < cells:
         scanner.nprobe, index.k_factor = round(scanner.nprobe * 1.2), index.k_factor * 1.06
     log.info("recall %.3f, on a sample of %s words", recall(*checking), f"{_SAMPLED_WORDS:,}")
     for start in range(0, len(asked.matrix), step := queries_at_once(n)):
-        cosines, places = index.search(units(asked.matrix[start : start + step]), n)
+        cosines, places = index.search(unit_rows(asked.matrix[start : start + step]), n)
         yield places, cosines
