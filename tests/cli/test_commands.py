@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_utf_8_whatever_the_locale():
         ("train c.txt -o out --eval nothing", 1, "cannot read nothing"),
         ("build-vocab c.txt -o c.txt", 1, "c.txt is an input"),
         ("build-vocab c.txt -o m/vocab.txt", 1, "part of a model"),
-        ("build-vocab c.txt -o c.txt/v", 1, "cannot write c.txt/v"),
+        ("build-vocab c.txt -o c.txt/v", 1, "cannot write c.txt"),
         ("export m -o m/vectors.npy", 1, "part of a model"),
         ("export m -o m --format model --limit 3", 1, "is an input"),
         ("export m -o - --format npy", 2, "two files"),
@@ -69,11 +70,11 @@ def test_utf_8_whatever_the_locale():
 )
 def test_a_mistake_gets_one_line_and_changes_nothing(model, arguments, code, message):
     write("c.txt", "a b\n" * 9)
-    Path("m").symlink_to(model)
-    before = snapshot(model)
+    shutil.copytree(model, "m")
+    before = snapshot("m")
     done = call(*arguments.split(), code=code)
     assert message in done.stderr and len(done.stderr.splitlines()) == 1
-    assert (listing(), snapshot(model)) == (["c.txt", "m"], before)
+    assert (listing(), snapshot("m")) == (["c.txt", "m"], before)
 
 
 def test_similar_as_rows_and_as_json(model):
@@ -111,6 +112,7 @@ def test_words_cannot_steer_a_terminal():
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
+@pytest.mark.posix
 def test_a_terminal_gets_escapes_and_aligned_columns(flags):
     write("v\x1b[2J.txt", "a 1 0\n\x9b\u202eb 1 1\n日本 0 1\na 1 1\n")
     arguments = ["similar", "v\x1b[2J.txt", "a", *flags]
@@ -123,12 +125,14 @@ def test_a_terminal_gets_escapes_and_aligned_columns(flags):
 
 
 @pytest.mark.parametrize("arguments", ["similar loop a", "export v.txt -o loop/v.txt"])
+@pytest.mark.posix
 def test_a_loop_of_links_is_named(arguments):
     write("v.txt", "a 1 0\n")
     Path("loop").symlink_to("loop")
     assert "levels of symbolic links" in call(*arguments.split(), code=1).stderr
 
 
+@pytest.mark.posix
 def test_the_prompt_in_a_terminal():
     write("v.txt", "king 1 1 0\nman 1 0 0\nwoman 0 0 1\nqueen 0 1 2\napple -1 0 0\n")
     terminal = pexpect.spawn(COMMAND, ["similar", "v.txt", "-n1"], encoding="utf-8", timeout=30)
@@ -149,6 +153,7 @@ def test_the_prompt_in_a_terminal():
     assert terminal.wait() == 0
 
 
+@pytest.mark.posix
 def test_training_shows_a_bar_in_a_terminal(planted):
     shown, status = pexpect.run(f"{COMMAND} train {planted} -o m", withexitstatus=True, timeout=120)
     assert status == 0 and re.search(rb"training: +\d+%", shown)
@@ -184,7 +189,7 @@ def test_info(model):
 def test_queries_never_import_numba(model):
     code = "from w2vcli.cli import COMMANDS, cli; import sys; "
     code += "[cli.get_command(None, name) for name in COMMANDS]; "
-    code += f"cli(['similar', '{model}', 'A1'], standalone_mode=False); "
+    code += f"cli(['similar', r'{model}', 'A1'], standalone_mode=False); "
     code += "sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 

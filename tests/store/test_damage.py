@@ -1,5 +1,6 @@
 """A model that someone has edited gives right answers, or says that it is damaged."""
 
+import gc
 import json
 import shutil
 from pathlib import Path
@@ -81,6 +82,7 @@ def test_a_tree_that_is_no_tree(planted):
     w2vcli.train(planted, "m", loss="hierarchical", epochs=1)
     whole = np.load("m/tree.npy")
     for tree in (np.zeros_like(whole), whole[::-1], whole - 1):
+        gc.collect()  # Windows cannot overwrite a file that is still mapped
         np.save("m/tree.npy", tree)
         assert "damaged: tree.npy is not a tree" in call("predict", "m", "a1", code=1).stderr
 
@@ -113,6 +115,7 @@ def test_a_record_that_is_no_record(copy, text):
 @pytest.mark.parametrize(
     ("path", "message"), [("~nobody-here/m", "does not exist"), ("loop", "symbolic links")]
 )
+@pytest.mark.posix
 def test_a_path_that_leads_nowhere(path, message):
     Path("loop").symlink_to("loop")
     with pytest.raises(w2vcli.W2VError, match=message):

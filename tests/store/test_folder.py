@@ -16,6 +16,7 @@ def copy(model):
     return Path(shutil.copytree(model, "m"))
 
 
+@pytest.mark.posix
 def test_replacing_a_model_keeps_the_users_files_and_permissions(planted):
     w2vcli.train(planted, "m", loss="hierarchical", epochs=1)
     write("m/notes.txt", "mine")
@@ -30,7 +31,7 @@ def test_replacing_a_model_keeps_the_users_files_and_permissions(planted):
 def test_a_users_file_with_one_of_our_names_is_not_lost(planted, copy):
     write("m/tree.npy", "mine")
     w2vcli.train(planted, "m", epochs=1)
-    with pytest.raises(W2VError, match=r"m/tree\.npy is not part of the model"):
+    with pytest.raises(W2VError, match=r"m.tree\.npy is not part of the model"):
         w2vcli.train(planted, "m", epochs=1, loss="hierarchical")
     assert Path("m/tree.npy").read_text() == "mine"
 
@@ -48,7 +49,7 @@ def test_what_is_not_a_model_is_never_overwritten(planted, name, message):
 
 def test_an_unwritable_output_fails_before_reading():
     write("file", "")
-    with pytest.raises(W2VError, match="cannot write file/m"):
+    with pytest.raises(W2VError, match=r"cannot write file.m"):
         w2vcli.train(write("c.txt", b"\0"), "file/m")
 
 

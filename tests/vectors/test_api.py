@@ -95,6 +95,7 @@ def test_saved_vectors_read_back(ours, name):
     assert np.array_equal(w2vcli.load(name).matrix, ours.matrix)
 
 
+@pytest.mark.posix
 def test_a_saved_folder_keeps_the_spelling_rules_and_spares_its_source(model):
     shutil.copytree(model, "m")
     vectors = w2vcli.load("m")

@@ -12,7 +12,7 @@ from w2vcli.cli import arguments
 from w2vcli.cli.arguments import PATH
 from w2vcli.cli.output import Output, print_json
 from w2vcli.cli.train import source_options
-from w2vcli.config import Job
+from w2vcli.config import OPTIONS, Job
 from w2vcli.errors import SettingsError
 from w2vcli.progress import ShownProgress
 from w2vcli.store import exporting
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--vectors",
     "kind",
-    type=click.Choice(["joint", "sum", "input", "output"]),
+    type=OPTIONS["vectors"].type,
     help="Which of a trained model's vectors.  [default: those it published]",
 )
 @click.option("--normalize", is_flag=True, help="Scale each vector to length 1.")

@@ -111,7 +111,7 @@ def _from_an_index(asked: Searcher, candidates: Searcher, n: int) -> Iterator[Ra
     tuning, checking = zip(np.split(drawn, 2), np.split(best, 2), strict=True)
     scanner.nprobe, index.k_factor = 12, 3.0
     while recall(*tuning) < _RECALL and scanner.nprobe < cells:
-        scanner.nprobe, index.k_factor = round(scanner.nprobe * 1.2), index.k_factor * 1.06
+        scanner.nprobe, index.k_factor = round(scanner.nprobe * 1.1), index.k_factor * 1.03
     log.info("recall %.3f, on a sample of %s words", recall(*checking), f"{_SAMPLED_WORDS:,}")
     for start in range(0, len(asked.matrix), step := queries_at_once(n)):
         cosines, places = index.search(unit_rows(asked.matrix[start : start + step]), n)

@@ -14,7 +14,6 @@ import numpy as np
 from w2vcli.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.store.arrays import checked_norms
 from w2vcli.store.folder import Model
-from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.vectors.intervals import interval_between
 from w2vcli.vectors.lookup import Lookup, Query, Sum, WordList, at_least_one
@@ -49,18 +48,10 @@ class _FixedList(list[str]):
 class Vectors:
     """`vectors["king"]` is a word's vector, and `vectors.similar("king")` its nearest words."""
 
-    def __init__(
-        self,
-        words: Iterable[str] | Vocabulary,
-        matrix: np.ndarray,
-        tokenization: Tokenization | None = None,
-    ) -> None:
+    def __init__(self, words: Iterable[str], matrix: np.ndarray) -> None:
         """Row i of `matrix` is the vector of `words[i]`. A float32 matrix is not copied."""
-        vocabulary = words if isinstance(words, Vocabulary) else _checked_vocabulary(list(words))
+        vocabulary = _checked_vocabulary(list(words))
         model = Model(Path(os.devnull), vocabulary, _checked_matrix(matrix, vocabulary))
-        if tokenization:
-            encoded = tokenization.encode()
-            model = replace(model, tokenizer=tokenization.tokenizer, encoded_tokenization=encoded)
         self._hold(model, matrix_may_change=True)
 
     @classmethod
