@@ -160,5 +160,11 @@ def test_with_json_every_line_of_input_gets_one_of_output(model, command, good):
     assert "'zz' is not in the vocabulary" in found[1]["error"] and found[0] == found[3]
 
 
+def test_a_header_gets_a_line_of_json_too():
+    lines = "first second\n# birds\notter heron\n"
+    found = objects(run("similarity", "v.txt", "--batch=-", "--json", input=lines))
+    assert [answer.get("score") for answer in found] == [None, None, 0.8]
+
+
 def test_a_mistyped_command_gets_a_suggestion():
     assert "Did you mean 'train'?" in call("trian", code=2).stderr

@@ -74,7 +74,7 @@ class Queries:
 
     def _answer(self, line: int | None, question: Any, guesses: dict[str, Any]) -> Answer:
         if line and not question:
-            return Answer(question, None, {"error": "the line is empty"})
+            return Answer(question, None, {"error": "the line is empty, a comment or a header"})
         try:
             sums = self.read(question)
             if not self.guess:
@@ -119,8 +119,8 @@ def batches(
         for lines in itertools.batched(block, most, strict=False):
             questions = split(lines, first)
             if as_json and path == STANDARD_STREAM:  # a program may wait for an answer to each line
-                empty = {at: "" for at, line in enumerate(lines, first) if not line.strip()}
-                questions = sorted((empty | dict(questions)).items())
+                found = dict(questions)
+                questions = [(at, found.get(at, "")) for at in range(first, first + len(lines))]
             yield questions
             sys.stdout.flush()
             first += len(lines)
