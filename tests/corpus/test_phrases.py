@@ -42,7 +42,9 @@ def test_without_long_phrases_they_are_plain_npmi_pairs_joined_from_the_left(lin
             joined.append(f"{joined.pop()}_{word}" if is_second else word)
 
     corpus = read(write("c.txt", "\n".join(map(" ".join, lines))), phrases=True, rules="none")
-    assert set(corpus.tokenization.phrases) == phrases >= {("new", "york"), ("hong", "kong")}
+    assert (
+        set().union(*corpus.tokenization.rounds) == phrases >= {("new", "york"), ("hong", "kong")}
+    )
     assert as_lines(corpus) == expected
     found = dict(zip(corpus.vocabulary.words, corpus.vocabulary.counts, strict=True))
     assert found == Counter(itertools.chain(*expected))
@@ -77,7 +79,8 @@ def test_phrases_are_long_and_have_no_function_word_at_an_end(prose, monkeypatch
 def test_the_threshold_decides_what_is_a_phrase(prose):
     path = write("c.txt", "\n".join(prose) + "\nt7w1 t8w1" * 6)
     for threshold, expected in ((0.3, True), (0.9, False)):
-        phrases = read(path, phrases=True, phrase_threshold=threshold).tokenization.phrases
+        rounds = read(path, phrases=True, phrase_threshold=threshold).tokenization.rounds
+        phrases = set().union(*rounds)
         assert (("t7w1", "t8w1") in phrases) == expected
 
 

@@ -15,6 +15,7 @@ SPEECHES = pd.DataFrame(
         "party name": ["Whig", "Tory", "Whig", "NA"],
         "day": ["31/12/1899", "01/02/1850", "02/01/1901", ""],
         "code": ["007", "7", "012", "12"],
+        "hour": ["9:30", "1:00 PM", "11:00", "12:30"],
         "long": [True, False, True, False],
         "text": ["a b\nc", "d e", "f g", "h i"],
     }
@@ -30,6 +31,7 @@ SPEECHES = pd.DataFrame(
         ("day >= '1899-12-31'", "a b|c|f g"),
         ("month(day) = 2 or text like 'h%' -- two of them", "d e|h i"),
         ("code like '0%'", "a b|c|f g"),
+        ("hour < '12:00'", "a b|c|f g"),
         ("not long", "d e|h i"),
     ],
 )
@@ -73,7 +75,9 @@ def test_a_condition_reads_nothing_but_the_row(where):
     [
         ("n > 5", "--where 'n > 5' selects no text", "n > 1"),
         ('kind = "new"', "no column 'new'.*single quotes", "kind = 'new'"),
-        ("year > 1900", r"'year' holds '\?'.*try_cast", "try_cast(year as int) > 1900"),
+        ("year > 1900", r"compare 'year'.*has '\?'.*try_cast", "try_cast(year as int) > 1900"),
+        ("year >= '1900'", "cannot compare 'year'", "try_cast(year as int) >= 1900"),
+        ("kind not between 'o' and 'p'", "kind::text", "kind::text < 'o'"),
         ("max(n) > 1", "cannot contain aggregates", "n > 1"),
         ("order = 2 or n = 2", "no condition.*double ones", '"n" = 2'),
         ("day > '2024-01-15'", "'day' is ambiguous", "n = 2"),

@@ -45,7 +45,11 @@ def test_a_spreadsheet_would_run_no_cell_and_the_words_come_back():
         lambda frame: frame.rename(index=" {} ".format).to_csv(),
         lambda frame: frame.assign(count=range(90, 98), tag="noun").to_csv(index_label="Word"),
         lambda frame: frame.assign(word=frame.index).to_csv(index=False),
-        lambda frame: "\ufeffMy vectors,,,\n,,,\n" + frame.to_csv().replace("\n", ",\n") + ",,,\n",
+        lambda frame: (
+            "\ufeffMy vectors,,,\n,,,\n"
+            + frame.to_csv(lineterminator="\n").replace("\n", ",\n")
+            + ",,,\n"
+        ),
     ],
     ids=range(11),
 )

@@ -13,7 +13,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from w2vcli.errors import SettingsError
+from w2vcli.errors import SettingsError, W2VError
 from w2vcli.sources.files import Columns, Reading
 from w2vcli.sources.records import cleaned, single_values
 from w2vcli.system.writing import scratch_file, scratch_name, write_errors
@@ -34,7 +34,6 @@ class Condition:
 
         self.columns: list[str] = []  # in its SQL, they are called c0, c1...
         self._database, self.seen, self.kept = database, 0, 0
-        self._texts: dict[str, str | None] = {}  # a cell that makes each column one of text
         database.confine()
         try:
             database.set("text", f"SELECT {duckdb.SQLExpression(_composed(text))}")
@@ -80,16 +79,13 @@ class Condition:
             database.plain_table(our_columns(), ["filler", *names]) as table,
             database_errors(f"apply --where to {name}", self._explained),
         ):
-            values = []
-            for alias, column in zip(names, self.columns, strict=True):
-                sql, self._texts[column] = typed(database, table, alias, column)
-                values.append(f"{sql} AS {alias}")
-                if sizes and sql == "NULL":
-                    reading.note(f"no row has a {column!r} for --where", name, logging.WARNING)
+            if not sizes:
+                return
+            values = [self._typed(table, alias, name, reading) for alias in names]
             source = f"FROM (SELECT {', '.join(values)} FROM {table})"
             database.rows(f"DESCRIBE {source} WHERE ({self._sql})")  # refuses max() and unnest()
             query = f"SELECT ({self._sql}) IS true {source}"
-            verdicts = (row[0] for rows in database.batches(query) for row in rows) if sizes else ()
+            verdicts = (row[0] for rows in database.batches(query) for row in rows)
             waiting.seek(0)
             for size in sizes:
                 columns = marshal.loads(waiting.read(size))
@@ -97,14 +93,24 @@ class Condition:
                 self.seen, self.kept = self.seen + len(kept), self.kept + sum(kept)
                 yield [list(itertools.compress(column, kept)) for column in columns]
 
+    def _typed(self, table: str, alias: str, file: str, reading: Reading) -> str:
+        column = self.columns[int(alias[1:])]
+        sql, text = typed(self._database, table, alias, column)
+        if sql == "NULL":
+            reading.note(f"no row has a {column!r} for --where", file, logging.WARNING)
+        # Dates with one bad cell would otherwise be compared by their spelling.
+        if text and re.search(rf"\b{alias} ([<>]|(NOT )?BETWEEN)|[<>]=? {alias}\b", self._sql):
+            raise W2VError(
+                f"--where cannot compare {column!r} by size, as {file} has {text!r:.40} among its "
+                f"cells. Mend that, or pass over such cells with try_cast({column} AS ...); "
+                f"{column}::text has the order of the alphabet"
+            )
+        return f"{sql} AS {alias}"
+
     def _explained(self, error: str) -> str:
         error = re.sub(r"\bc(\d+)\b", lambda found: self.columns[int(found[1])], error)
-        texts = [f"{name!r} holds {cell!r:.40}" for name, cell in self._texts.items() if cell]
-        if texts and re.search("VARCHAR|convert string", error):
-            return (
-                f"{error}. A column is text unless all of it is numbers or dates, and "
-                f"{', '.join(texts)}: mend the cell, or pass over those like it with try_cast"
-            )
+        if re.search("VARCHAR|convert string", error):
+            return f"{error}. A column is text unless all of it is numbers or dates: use try_cast"
         return error
 
 

@@ -34,10 +34,6 @@ class Tokenization(NamedTuple):
     def follows_rules(self) -> bool:
         return self.tokenizer == "words" and not self.token_pattern
 
-    @property
-    def phrases(self) -> list[Phrase]:
-        return [phrase for found in self.rounds for phrase in found]
-
     def as_settings(self) -> dict[str, Any]:
         return {
             "tokenizer": self.tokenizer,

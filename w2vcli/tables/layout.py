@@ -157,14 +157,12 @@ class Layout:
 
     def all_records(self, blocks: Iterator[list[str]], name: str) -> Iterator[list[list[str]]]:
         """Those of the whole file, in batches. Empty rows stay, and a blank line has no cells."""
-        top = (self.header or self.records[0]).line - 1
+        top = self.header.last_line if self.header else self.records[0].line - 1
         blocks = itertools.chain([next(blocks)[top:]], blocks)
-        header = None
         for rows in RowReader(blocks, self.separator, len(self.names), name, top):
-            if self.header and not header:
-                header = rows.pop(0)
-            is_repeated = header in rows and len(self.names) > 1  # where files were joined
-            yield [row for row in rows if row != header] if is_repeated else rows
+            if self.header and len(self.names) > 1 and self.names in rows:  # files were joined
+                rows = [row for row in rows if row != self.names]
+            yield rows
 
     def column(self, column: int) -> list[str]:
         return [row.cell(column) for row in self._sample]

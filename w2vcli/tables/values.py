@@ -68,6 +68,11 @@ _FORMS = {
     ),
     "as times of day": f"try_strptime('1 ' || value, {[f'%d{time}' for time in _TIMES_OF_DAY]})",
 }
+_COMPARED_AS = {
+    "with a decimal point": ".a",
+    "with a decimal comma": ".a",
+    "as times of day": "::TIME",
+}
 
 
 def sort_key(database: Database, table: str, column: str) -> str:
@@ -104,14 +109,14 @@ def typed(database: Database, table: str, column: str, name: str) -> tuple[str, 
         return column if database.rows(
             f"FROM {table} WHERE {column} > '' LIMIT 1"
         ) else "NULL", None
-    if text := _example(database, values, r"regexp_full_match(value, '0\d+|\d\d?:.*')"):
-        return column, text  # a code, such as 007, or a time of day
+    if text := _example(database, values, r"regexp_full_match(value, '0\d+')"):
+        return column, text  # a code, such as 007
     if kind := _plain_type(database, values):
         return f"{value}::{kind}", None
     fitting, misfit = _fitting_forms(database, values)
     if not fitting:
         return column, misfit
-    forms = {form: f"({_FORMS[form]}){'.a' * ('decimal' in form)}" for form in fitting}
+    forms = {form: f"({_FORMS[form]}){_COMPARED_AS.get(form, '')}" for form in fitting}
     for first, second in itertools.combinations(fitting, 2):
         differ = f"{forms[first]}::VARCHAR != {forms[second]}::VARCHAR"
         if example := _example(database, values, differ):

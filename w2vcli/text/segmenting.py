@@ -6,8 +6,8 @@ _ALPHABETS = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and
 _KANA = "\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _TIBETAN = "\u0f0b\u0f0c\u0f40-\u0fbc"  # for which ICU has no dictionary
-_FIRST_BYTES = bytes([0xE0, 0xE1, *range(0xE3, 0xEA)])  # of those scripts, in UTF-8
-_SAMPLED_BYTES = 2**11
+_FIRST_BYTES = bytes([0xE0, 0xE1, *range(0xE3, 0xEA)])  # in UTF-8, of those and Indic ones
+_SAMPLED_BYTES = 2**9
 
 
 def segmented(text: str) -> str:
@@ -28,7 +28,8 @@ def sample_of(text: bytes) -> str:
     if 50 * (len(probe) - len(probe.translate(None, _FIRST_BYTES))) <= len(probe):
         return ""
     starts = range(0, len(text), max(_SAMPLED_BYTES, len(text) // 8))
-    return "\n".join(text[at : at + _SAMPLED_BYTES].decode(errors="ignore") for at in starts)
+    sample = "\n".join(text[at : at + _SAMPLED_BYTES].decode(errors="ignore") for at in starts)
+    return sample if re.search(f"[{_ALPHABETS}{_KANA}{_HAN}{_TIBETAN}]", sample) else ""
 
 
 def lacks_spaces(sample: str, is_expected: bool) -> bool:

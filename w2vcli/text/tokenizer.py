@@ -41,8 +41,7 @@ _SPECIAL = {
 _BY_CATEGORY = {"L": _LETTER, "N": _DIGIT, "M": _MARK, "Z": _SPACE}
 
 
-def tokenize(text: str, tokenization: Tokenization | str) -> list[str]:
-    tokenization = Tokenization(tokenization) if isinstance(tokenization, str) else tokenization
+def tokenize(text: str, tokenization: Tokenization) -> list[str]:
     if ("<" in text or "&" in text) and drops_tags(tokenization):
         text = rules.without_tags(text.encode(errors="replace")).decode()
     text = segmented(text) if tokenization.is_segmented else text
