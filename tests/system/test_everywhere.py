@@ -63,13 +63,13 @@ def test_a_table_of_events_under_an_awkward_name(name):
         duckdb.sql("COPY (FROM 't.csv') TO 't.parquet'")
     table = Path("t" + Path(name).suffix).rename(name).absolute()
     write("my orders 1.csv", "product,order\nwrong,1\n")  # the first name, taken as a pattern
-    call("train", table, "--field=product", "--group-by=order", "-o", "my products")
+    call("train", table, "--field=product", "--group-by=order", "--dim=16", "-o", "my products")
     assert group_purity(w2vcli.load("my products")) > 0.9
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, TERMINATE])
 def test_an_interrupted_run_saves_and_resumes(planted, number, monkeypatch):
-    job = ["train", planted, "--epochs=3", "--threads=1", "--checkpoint-every=0", "-o"]
+    job = ["train", planted, "--dim=8", "--epochs=3", "--runs=1", "--checkpoint-every=0", "-o"]
     call(*job, "alone")
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", lambda _: signal.raise_signal(number))
