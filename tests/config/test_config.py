@@ -66,7 +66,7 @@ def test_a_file_saved_on_windows(encoding):
         ("corpus: [[a]]", "nested too deeply"),
         ("? &a [x, x]\n: 1\n? [*a, *a]\n: 2", "expected lines of `key: value`"),
         ("corpus: &a [*a]", "corpus must be a single value"),
-        ("output: ~no-such-user/m", "no such user's home"),
+        pytest.param("output: ~no-such-user/m", "no such user's home", marks=pytest.mark.posix),
         ('output: "a\\0b"', "output must be a path"),
         ("encoding: klingon", "unknown encoding 'klingon'"),
         ("encoding: hex", "unknown encoding 'hex'"),

@@ -37,14 +37,13 @@ def read(paths, settings, ranks):
     return [plain_lines(text.decode(), "whitespace") for text in texts]
 
 
-@pytest.mark.parametrize("boundary", ["line", "paragraph", "file"])
 @pytest.mark.parametrize("ranks", [2, 3, 7, 40])
-def test_shares_hold_every_line_once(boundary, ranks):
+def test_shares_hold_every_line_once(ranks):
     text = planted_text(300).replace("0\n", "0\n\n").replace("a", "é")
     records = "".join(json.dumps({"text": line}) + "\n" for line in text.splitlines())
     paths = [write("1.txt", text), write("2.gz", gzip.compress(b"x y")), write("empty", "")]
     paths += [write("3.txt", text.replace("\n", "\r\n")), write("4.jsonl", records)]
-    settings = Settings(boundary=boundary)
+    settings = Settings()
     (whole,) = read(paths, settings, 1)
     assert [line for share in read(paths, settings, ranks) for line in share] == whole
 

@@ -198,7 +198,7 @@ def test_a_run_that_learned_nothing_is_an_error(planted, loss, setting, advice):
 
 
 def test_a_low_rate_that_we_chose_is_not_blamed_on_the_user(planted, monkeypatch):
-    monkeypatch.setattr(defaults, "VERY_SMALL_TEXT", defaults.Recipe(lr=1e-8))
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(lr=1e-8))
     assert len(w2vcli.train(planted, epochs=2)) == 100
 
 
@@ -227,8 +227,8 @@ def test_overlapping_runs_give_blas_its_threads_back(planted):
 
 
 def test_a_rate_of_our_choosing_is_lowered_until_it_works(planted, monkeypatch, caplog):
-    monkeypatch.setattr(defaults, "VERY_SMALL_TEXT", defaults.Recipe(lr=90))
-    vectors = w2vcli.train(planted, "m", epochs=8, dim=21, threads=2, checkpoint_every=0)
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), defaults.Recipe(lr=90))
+    vectors = w2vcli.train(planted, "m", epochs=8, dim=21, threads=2, runs=1, checkpoint_every=0)
     assert "lr 90 diverged in epoch 1; starting again at 30" in caplog.text
     assert open_model(Path("m")).settings["lr"] < 10 and group_purity(vectors) > 0.95
 

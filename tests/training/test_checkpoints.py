@@ -17,6 +17,7 @@ from w2vcli.engine.fast import FastEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.store.folder import open_model
+from w2vcli.system.portable import TERMINATE
 from w2vcli.training import defaults
 
 
@@ -29,7 +30,7 @@ def interrupt(corpus, output, rounds=7, **settings):
         def advance(self, amount, loss=None):
             self.left -= loss is not None
             if self.left == 0:
-                signal.raise_signal(signal.SIGTERM)
+                signal.raise_signal(TERMINATE)
 
     with pytest.raises(Interrupted):
         run_job(Job.create(corpus, output, **settings), Impatient())
@@ -54,7 +55,7 @@ def test_a_run_resumes_as_it_began_after_the_defaults_have_changed(planted, monk
     alone = w2vcli.train(planted, dim=8)
     interrupt(planted, "m", 9, dim=8)
     other = defaults.Recipe(lr=0.1, window=2, sample=1e-2, epochs=2)
-    monkeypatch.setattr(defaults, "VERY_SMALL_TEXT", other)
+    monkeypatch.setitem(defaults.TEXT, ("cbow", "negative"), other)
     assert np.array_equal(w2vcli.train(planted, "m", dim=8, resume=True).matrix, alone.matrix)
 
 
@@ -123,6 +124,7 @@ def test_an_unfit_checkpoint_is_set_aside(case, reason, caplog):
     assert np.array_equal(vectors.matrix, w2vcli.train(corpus, **settings).matrix)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_says_how_to_go_on(planted, number):
     arguments = ["train", planted, "-o", "my model", "--epochs", "1000000"]
@@ -136,6 +138,7 @@ def test_a_signal_saves_and_says_how_to_go_on(planted, number):
     assert listing() == ["my model.checkpoint"]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("step", ["write_npy", "swap_files"])
 def test_a_kill_while_saving_loses_nothing(planted, step):
     """The process dies without warning, in its second checkpoint or just before publishing."""

@@ -51,6 +51,17 @@ def test_a_small_corpus_gets_several_runs_unless_the_recipe_is_the_textbooks():
     assert chosen(resample=True).runs == 8
 
 
+def test_the_runs_of_a_small_corpus_share_the_epochs_of_one():
+    one, four, eight = (chosen(corpus(1e6), runs=runs) for runs in (1, 4, 8))
+    assert 4 * four.epochs == pytest.approx(one.epochs, rel=0.2) and eight.epochs == four.epochs
+    assert chosen(runs=8).epochs == chosen().epochs
+
+
+def test_only_a_run_in_a_hurry_goes_without_smoothing():
+    assert chosen().vectors == chosen(corpus(1e9), "fast").vectors == "smoothed"
+    assert chosen(config="fast").vectors == "joint"
+
+
 def test_the_rate_follows_the_real_contexts_and_not_the_window():
     assert chosen(corpus(line=2)).lr == chosen(window=1, context="left").lr < chosen().lr / 3
     wide = {"model": "skipgram", "window": 1000}
@@ -89,7 +100,8 @@ def test_items_get_skipgram_and_shuffled_baskets_a_wide_window():
 @pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
 def test_the_textbook_presets_add_nothing_to_the_equations(config, loss):
     settings = chosen(config=config, loss=loss)
-    assert not settings.is_refined and settings.vectors != "joint" and settings.ns_exponent == 0.75
+    assert not settings.is_refined and settings.vectors in ("sum", "input")
+    assert settings.ns_exponent == 0.75
 
 
 def test_what_is_given_stays():

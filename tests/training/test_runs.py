@@ -55,7 +55,7 @@ def test_resampling_shows_the_doubt_that_seeds_hide():
     """Whether x goes with the a's or the b's depends on which passages are drawn."""
     passages = [planted_text(500, "ab"[n % 2], seed=n) for n in range(24)]
     passages[:2] = [text.replace("a0", "x").replace("b0", "x") for text in passages[:2]]
-    vectors = w2vcli.train(write("c.txt", "".join(passages)), "m", resample=True, **QUICK)
+    vectors = w2vcli.train(write("c.txt", "".join(passages)), "m", resample=True, dim=16)
     runs = np.load("m/resampled.npy")
     assert runs.shape == (8, 21, 16)
     units = runs / np.linalg.norm(runs, axis=2, keepdims=True)

@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import call, group_purity, planted_text, run, write
 
 import w2vcli
 from w2vcli.errors import SettingsError, W2VError
+from w2vcli.store.damage import check_parameter
+from w2vcli.training.warm_start import _grafted
+from w2vcli.word2vec.hierarchical import HierarchicalSoftmax, huffman_tree
 
 WORDS = [f"{group}{member}" for group in "abcdefgh" for member in range(10)]
 
@@ -84,6 +89,20 @@ def test_a_vocabulary_retires_the_words_that_it_lacks(halves, loss, groups):
     assert call("predict", "m", "e0", "-n1").stdout[0] == "e"
     with pytest.raises(W2VError, match="leave out --init"):
         w2vcli.train(halves[0], init="m", vocab=write("v.txt", "a1\na2"))
+
+
+@pytest.mark.parametrize("new_words", [0, 1, 4])
+def test_a_grafted_tree_keeps_the_old_paths_but_for_a_retired_words_fork(new_words):
+    old, rows = huffman_tree(np.array([9, 5, 3, 2])), np.array([2, 0, 1]) + new_words
+    tree, nodes = _grafted(old, np.append(rows, -1), np.arange(3 + new_words) + 1)
+    check_parameter(Path(), "tree", tree)
+    root = [(0, 0)] * bool(new_words)
+    for word, row in enumerate(rows):
+        before, after = (
+            list(zip(*HierarchicalSoftmax(each).targets([leaf]), strict=True))
+            for each, leaf in ((old, word), (tree, row))
+        )
+        assert after == root + [(nodes[node], branch) for node, branch in before[:2]]
 
 
 def test_another_tools_words_weigh_by_rank_night_after_night(planted):

@@ -9,8 +9,8 @@ from w2vcli.store.arrays import unit_rows
 from w2vcli.vectors import final
 
 
-def joint(matrices, counts):
-    return consensus([dict(zip(("input", "output"), matrices, strict=True))], "joint", counts)
+def joint(matrices, counts, kind="smoothed"):
+    return consensus([dict(zip(("input", "output"), matrices, strict=True))], kind, counts)
 
 
 def consensus(runs, kind, counts):
@@ -29,20 +29,27 @@ def matrices():
     return meanings @ random.normal(size=(2, 8, 8)) + random.normal(2, 0.5, size=(2, 300, 8))
 
 
-def test_joint_vectors_are_the_principal_components_smoothed(matrices):
+def test_joint_vectors_are_the_principal_components_and_then_smoothed(matrices):
     inputs, outputs = matrices - matrices.mean(axis=1, keepdims=True)
     both = np.hstack([0.7 * inputs / inputs.std(), outputs / outputs.std()])
     scores = PCA(8).fit_transform(both)
     scores *= np.minimum(1, 3**0.5 * scores.std() / scores.std(axis=0))
+    assert_allclose(cosines(joint(matrices, np.ones(300), "joint")), cosines(scores), atol=1e-3)
     units = unit_rows(scores)
     nearest = np.argsort(-units @ units.T)[:, 1:11]
     weights = np.exp(8 * np.take_along_axis(units @ units.T, nearest, axis=1))
     means = [np.average(units[rows], 0, each) for rows, each in zip(nearest, weights, strict=True)]
     expected = cosines(units + 0.4 * np.array(means))
-    assert_allclose(cosines(joint(matrices, np.ones(300))), expected, atol=1e-3)
+    assert_allclose(cosines(joint(matrices, np.full(300, 15))), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("kind", ["joint", "sum", "input"])
+def test_a_rare_word_keeps_its_own_vector(matrices):
+    counts = np.resize([14, 15, 1000], 300)
+    is_same = np.all(joint(matrices, counts) == joint(matrices, counts, "joint"), axis=1)
+    assert np.array_equal(is_same, counts < 15)
+
+
+@pytest.mark.parametrize("kind", ["smoothed", "sum", "input"])
 def test_a_consensus_sees_through_each_runs_axes_and_noise(kind):
     random = np.random.default_rng(0)
     meanings = random.normal(size=(500, 16))
@@ -64,12 +71,12 @@ def test_a_dimension_that_only_the_next_word_uses_counts_less():
     positions = np.ones((5, 8))
 
     def agreement():
-        run = {"input": inputs, "output": inputs * (np.arange(8) > 0), "positions": positions}
-        return np.mean(cosines(consensus([run], "joint", np.ones(400))) * np.outer(gender, gender))
+        run = {"input": inputs, "output": inputs, "positions": positions}
+        return gender @ cosines(consensus([run], "smoothed", np.ones(400))) @ gender
 
     before = agreement()
     positions[[0, 4], 0] = 0.1
-    assert agreement() < before / 3
+    assert agreement() < before / 2
 
 
 def test_a_small_change_in_training_is_a_small_change_in_the_joint_vectors(matrices):
@@ -87,12 +94,12 @@ def test_joint_vectors_of_few_words_or_untrained_outputs_are_finite(shape, outpu
 
 
 def test_joint_vectors_need_no_second_copy_of_a_matrix(monkeypatch):
-    monkeypatch.setattr(final, "_COMMON_WORDS", (100, 100))
+    monkeypatch.setattr(final, "_SURE_WORDS", 100)
     monkeypatch.setattr(final, "_NUMBERS_IN_A_BLOCK", 2**15)
-    counts = np.ones(100_000)
+    counts = np.full(100_000, 20)
     matrix = np.random.default_rng(0).random((100_000, 64), np.float32)
     tracemalloc.start()
-    for _ in final.final_vectors([{"input": matrix, "output": matrix[::-1]}], "joint", counts):
+    for _ in final.final_vectors([{"input": matrix, "output": matrix[::-1]}], "smoothed", counts):
         pass
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

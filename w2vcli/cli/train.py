@@ -43,9 +43,8 @@ def _flag(name: str) -> Any:
 
 def _once(_: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:
     if len(set(values)) > 1:
-        raise click.UsageError(
-            f"{flag.opts[0]} takes one {str(flag.metavar).lower()}: give it once"
-        )
+        what = str(flag.metavar).lower()
+        raise click.UsageError(f"{flag.opts[0]} takes one {what}: give it once")
     return values[0] if values else None
 
 
@@ -99,19 +98,8 @@ def _job_options(output_help: str, reading_only: bool) -> Callable[[Any], Any]:
 
 def source_options(command: Any) -> Any:
     """The flags that say how to read a corpus's files, for a command that takes no others."""
-    names = (
-        "format",
-        "header",
-        "field",
-        "group_by",
-        "order_by",
-        "encoding",
-        "encoding_errors",
-        "boundary",
-        "where",
-        "include",
-    )
-    for name in reversed(names):
+    layout = ["format", "header", "field", "group_by", "order_by", "encoding", "encoding_errors"]
+    for name in reversed([*layout, "boundary", "where", "include"]):
         command = _flag(name)(command)
     return command
 
@@ -130,7 +118,7 @@ def _required_output(job: Job) -> Path:
 def train(as_json: bool, **arguments: Any) -> None:
     """Train word vectors.
 
-    CORPUS is any number of files (text, CSV, TSV, Parquet, JSON Lines), archives, folders, or -
+    CORPUS is any number of files (text, tables, JSON Lines, XML, HTML), archives, folders, or -
     for standard input.
 
     \b
@@ -166,7 +154,7 @@ def train(as_json: bool, **arguments: Any) -> None:
 def build_vocab(as_json: bool, **arguments: Any) -> None:
     """Count a corpus and write its vocabulary.
 
-    CORPUS is any number of files (text, CSV, TSV, Parquet, JSON Lines), archives, folders, or -
+    CORPUS is any number of files (text, tables, JSON Lines, XML, HTML), archives, folders, or -
     for standard input.
 
     \b

@@ -38,9 +38,8 @@ class Job:
         **flags: Any,
     ) -> Job:
         path = _find_config(config) if config else None
-        in_file = (
-            (_read_record if path.name == "model.json" else _read_config)(path) if path else {}
-        )
+        read = _read_record if path and path.name == "model.json" else _read_config
+        in_file = read(path) if path else {}
         file_corpus, file_output = in_file.pop("corpus", ()), in_file.pop("output", None)
         recorded_files, paths = in_file.pop("files", []), _as_paths("corpus", corpus)
         if paths or sentences is not None:
@@ -110,12 +109,10 @@ def _read_config(path: Path) -> dict[str, Any]:
         root = _compose(path)
         if root is None or root.tag.endswith(":null"):
             return {}
-        if not isinstance(root, yaml.MappingNode):
+        if root.id != "mapping" or any(key.id != "scalar" for key, _ in root.value):
             raise SettingsError("expected lines of `key: value`")
         values: dict[str, Any] = {}
         for key, node in root.value:
-            if key.id != "scalar":
-                raise SettingsError("expected lines of `key: value`")
             if (name := key.value) in values:
                 raise SettingsError(f"{name} is set twice (line {key.start_mark.line + 1})")
             refuse_unknown([name], [*OPTIONS, "corpus", "output"])

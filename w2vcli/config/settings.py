@@ -73,8 +73,8 @@ class Settings(ReadingSettings):
         **_PART_OF_THE_RECIPE,
     )
     vectors: str = choice(
-        ["joint", "sum", "input", "output"],
-        "The final vectors: both vectors of a word, joined or summed, or one of them.",
+        ["smoothed", "joint", "sum", "input", "output"],
+        "The final vectors: a word's two joined and smoothed, joined, summed, or one of them.",
         binds_checkpoint=False,
         **_PART_OF_THE_RECIPE,
     )

@@ -17,9 +17,10 @@ seed: 1
 # sample: 7e-5     # more for a small corpus or vocabulary, and none below 250 words
 # epochs: 5        # more for a smaller corpus, fewer for a larger one
 # lr: 0.35
+# runs: 1          # 2 or 4 for a small corpus, each of fewer epochs
 # ns_exponent: 0.6
 # positions: true
 # rare_boost: 0.5
 # weight_decay: 0.005
-# vectors: joint
+# vectors: smoothed
 # tokenizer: words   # naming it turns off the check for ids that it would alter

@@ -1,5 +1,5 @@
 # The defaults of word2vec.c and gensim, for either model and for like-for-like comparisons.
-# The rate stays automatic, because our CBOW needs a higher one (see docs/migrating.md).
+# The rate stays automatic, because our CBOW needs a higher one.
 tokenizer: whitespace
 min_count: 5
 dim: 100

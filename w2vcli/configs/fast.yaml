@@ -1,4 +1,3 @@
 # Good vectors in a few seconds for each 100 MB. For a small corpus the defaults are fast enough.
 model: cbow
-window: 8
 epochs: 2

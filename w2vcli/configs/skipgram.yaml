@@ -17,9 +17,10 @@ seed: 1
 # sample: 3e-4     # more for a small corpus or vocabulary, and none below 250 words
 # epochs: 7        # more for a smaller corpus, fewer for a larger one
 # lr: 0.015
+# runs: 1          # 2 or 4 for a small corpus, each of fewer epochs
 # ns_exponent: 0.6
 # positions: true
 # rare_boost: 0.5
 # weight_decay: 0.015
-# vectors: joint
+# vectors: smoothed
 # tokenizer: words   # naming it turns off the check for ids that it would alter

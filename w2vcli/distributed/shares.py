@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import mmap
 import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +18,6 @@ from w2vcli.sources import Source
 from w2vcli.sources.files import HEAD_BYTES, Document, Piece, Reading, with_progress
 from w2vcli.sources.formats import format_of
 from w2vcli.sources.json_lines import is_one_list
-from w2vcli.sources.plain import boundary_of
 from w2vcli.store.folder import Model
 from w2vcli.store.vocabulary import Vocabulary
 from w2vcli.system.reading import archive_errors
@@ -25,9 +25,8 @@ from w2vcli.system.reading import archive_errors
 if TYPE_CHECKING:
     from w2vcli.distributed.world import World  # which starts MPI
 
-_SEARCH_BYTES = 2**22  # for a boundary; past that, a cut between two words loses a few windows
+_SEARCH_BYTES = 2**22  # for a line end; past that, a cut between two words loses a few windows
 _COMPRESSION = 3  # about how much more text an archive holds than its size
-_BOUNDARY = {"line": rb"[\r\n]", "paragraph": rb"\n[ \t\r]*\n|\r[ \t]*\r", "file": rb"(?!)"}
 
 
 def read_share(
@@ -54,11 +53,10 @@ def read_share(
 def _pooled(counted: TokenCounts, world: World) -> TokenCounts:
     """For the leader, the counts of the whole corpus."""
     pooled = TokenCounts()
-    own = counted.tokens.lines(), counted.counts[: counted.tokens.size], counted.id_sample
-    for lines, counts, id_sample in world.to_leader(own):
+    own = counted.tokens.lines(), counted.counts[: counted.tokens.size]
+    for lines, counts in world.to_leader(own):
         ids = pooled.intern(lines)[::2]
         pooled.counts[ids] += counts
-        pooled.id_sample.update(id_sample)
     return pooled
 
 
@@ -100,7 +98,7 @@ class _Stripe(Source):
 def share_of(
     sources: list[Source], settings: ReadingSettings, rank: int, ranks: int
 ) -> list[Source]:
-    """Lay the files end to end, and cut that into equal lengths at the next boundaries.
+    """Lay the files end to end, and cut that into equal lengths at the next line ends.
 
     A table cannot be cut, as a line end may lie inside a cell. So every rank parses a large one,
     and keeps every n-th line; and every rank sorts all events, and keeps every n-th session.
@@ -136,7 +134,7 @@ def share_of(
 
 
 def _how_to_cut(source: Source, settings: ReadingSettings) -> str | None:
-    """At a boundary of plain text, between JSON records, by rows, or (None) not at all."""
+    """As "text", as "jsonl", by "rows", or (None) not at all."""
     with contextlib.closing(source.documents(Reading(settings))) as documents:
         document = next(documents, None)
         if not document or document.name != source.name:  # an archive of files
@@ -146,26 +144,17 @@ def _how_to_cut(source: Source, settings: ReadingSettings) -> str | None:
             return "rows"
     # In other encodings, a byte that looks like a space or line end may be part of a character.
     encoding = codecs.lookup(settings.encoding).name
-    if not (document.path and re.match(r"utf-8|ascii|iso8859|cp125|koi8", encoding)):
-        return None
-    return boundary_of(document) if file_format == "text" else "record"
+    is_plain = document.path and re.match(r"utf-8|ascii|iso8859|cp125|koi8", encoding)
+    return file_format if is_plain else None
 
 
-def _cut(path: Path, offset: int, size: int, boundary: str) -> int:
+def _cut(path: Path, offset: int, size: int, file_format: str) -> int:
     """The first place from `offset` on where a share may begin. Both neighbours find the same."""
     if not 0 < offset < size:
         return 0 if offset <= 0 else size
-    with open(path, "rb") as file:
-        file.seek(offset)
-        if boundary == "record":
-            return offset + len(file.readline())
-        while ahead := file.read(_SEARCH_BYTES):
-            if found := re.search(_BOUNDARY[boundary], ahead):
-                return offset + found.end()
-            if offset + len(ahead) == size:
-                break
-            # The last space, so that a later `offset` never gives an earlier cut.
-            if space := re.search(rb"\s\S*\Z", ahead[-(2**12) :]):
-                return offset + len(ahead) - len(space[0]) + 1
-            offset += len(ahead)
-    return size
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        reach = offset + _SEARCH_BYTES if file_format == "text" else size
+        found = re.compile(rb"[\r\n]").search(text, offset, reach)
+        if not found and reach < size:
+            found = re.compile(rb"\s").search(text, offset)
+        return found.end() if found else size

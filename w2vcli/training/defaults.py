@@ -15,17 +15,13 @@ from w2vcli.word2vec.train import LOSSES
 
 _QUICK_ON_ONE_THREAD = 1_000_000  # tokens
 _SMALL_CORPUS = 2**21  # tokens; below it two short runs beat a long one, and below half of it four
-_MOST_RUNS = 4
-_EPOCHS_OF_EACH = 0.55  # of a single run's, as their consensus does what more epochs would
 _RUNS_FOR_ERROR_BARS = 8
 _LEAST_WARM_RATE = 0.3  # of the usual; a higher one only shakes what the old text has settled
 _TUNED_TOKENS = 17e6
 _WHOLE_BASKET = 40  # as a window, where no item is nearer than another
 _TOY_TEXT = 10_000  # tokens; the refinements would learn so few by heart
-_WIDEST_JOINT = (
-    1024  # dimensions of all runs together; the time of --vectors joint grows with their cube
-)
-_USUAL_STEP = 1.0  # under batches.LARGEST_STEP, so that few batches have to be split
+_WIDEST_JOINT = 1024  # dimensions; the time of joining v and v' grows with their cube
+_USUAL_STEP = 1.0  # under softmax.LARGEST_STEP, so that few batches have to be split
 
 
 class Recipe(NamedTuple):
@@ -52,8 +48,6 @@ ITEMS = {
     ("skipgram", "negative"): Recipe(lr=0.03, sample=0, epochs=2, decay=0.005),
     ("skipgram", "hierarchical"): Recipe(lr=0.025, sample=0, epochs=2, decay=0.01),
 }
-# For each of four runs of the default model. So little text cannot fill a wide window.
-VERY_SMALL_TEXT = Recipe(lr=0.35, window=5, sample=7e-5, epochs=1.85, most_epochs=20, decay=0.002)
 TEXTBOOK = {
     ("cbow", "negative"): Recipe(lr=0.25, window=10, sample=3e-5, epochs=13, vectors="sum"),
     ("cbow", "hierarchical"): Recipe(lr=0.1, window=12, sample=3e-4, epochs=10),
@@ -71,7 +65,7 @@ def automatic_values(
     new_tokens = int(corpus.counts.sum())
     if warm_start:  # as for one run on both texts
         corpus = replace(corpus, counts=warm_start.counts)
-    tokens = int(corpus.counts.sum())
+    counts, tokens = corpus.counts, int(corpus.counts.sum())
     is_textbook, smallness = _suits_the_textbook(chosen, tokens), _TUNED_TOKENS / tokens
     runs = 1 if is_textbook else _runs(Settings(**chosen), new_tokens, warm_start)
     chosen = {"runs": _RUNS_FOR_ERROR_BARS if chosen.get("resample") else runs} | chosen
@@ -82,22 +76,17 @@ def automatic_values(
         recipe = TEXTBOOK[asked.model, asked.loss]
         values, sample = _textbook(recipe, smallness) | chosen, recipe.sample
     else:
-        recipe = _refined_recipe(asked, tokens)
-        if corpus.is_shuffled:
-            recipe = recipe._replace(window=_WHOLE_BASKET)
+        recipe = _refined_recipe(asked, corpus)
         values = _refined(chosen, recipe, smallness)
         # A small corpus cannot spare its frequent words.
         sample = recipe.sample * np.clip(smallness, 0.3, 10) * _shortness(values["window"], corpus)
-    values.setdefault("sample", 0.0 if asked.items else _sample(sample, corpus.counts))
+    values.setdefault("sample", 0.0 if asked.items else _sample(sample, counts))
     contexts = ContextSize.of(corpus, Settings(**values))
     warmth = max(_LEAST_WARM_RATE, warm_start.new_share**0.5) if warm_start else 1
     values.setdefault("lr", _rounded(recipe.lr * warmth * _rate_factor(asked.model, contexts)))
     if LOSSES[asked.loss].scores_every_word:
-        batches = _safe_batches(
-            Settings(**values), chosen.get("batch_size"), corpus.counts, contexts
-        )
-        return values | batches | chosen
-    return values
+        values |= _safe_batches(Settings(**values), chosen.get("batch_size"), counts, contexts)
+    return values | chosen
 
 
 def _suits_the_textbook(chosen: dict[str, Any], tokens: int) -> bool:
@@ -115,20 +104,28 @@ def _runs(asked: Settings, tokens: int, warm_start: WarmStart | None) -> int:
         return 1
     if warm_start:
         return warm_start.runs
-    if asked.items or asked.dim * _MOST_RUNS > _WIDEST_JOINT:
-        return 1
-    return _MOST_RUNS if tokens < _SMALL_CORPUS / 2 else 2
+    return 1 if asked.items else _runs_for(tokens)
 
 
-def _refined_recipe(asked: Settings, tokens: int) -> Recipe:
-    key = asked.model, asked.loss
-    if asked.items:
-        return ITEMS[key]
-    if asked.runs == 1 or tokens >= _SMALL_CORPUS:
-        return TEXT[key]
-    if key == ("cbow", "negative") and asked.runs >= _MOST_RUNS and tokens < _SMALL_CORPUS / 2:
-        return VERY_SMALL_TEXT
-    return TEXT[key]._replace(epochs=TEXT[key].epochs * _EPOCHS_OF_EACH, most_epochs=20)
+def _runs_for(tokens: int) -> int:
+    return 1 if tokens >= _SMALL_CORPUS else 2 if tokens >= _SMALL_CORPUS / 2 else 4
+
+
+def _refined_recipe(asked: Settings, corpus: Corpus) -> Recipe:
+    recipe = (ITEMS if asked.items else TEXT)[asked.model, asked.loss]
+    if corpus.is_shuffled:
+        recipe = recipe._replace(window=_WHOLE_BASKET)
+    runs = min(asked.runs, _runs_for(corpus.counts.sum()))
+    if runs == 1 or asked.items:
+        return recipe
+    # The runs share the epochs of one, as their consensus does what more epochs would.
+    return recipe._replace(
+        epochs=1.1 * recipe.epochs / runs,
+        most_epochs=20,
+        lr=1.4 * recipe.lr,
+        decay=recipe.decay * runs / 2,
+        window=min(recipe.window, 5) if runs > 2 else recipe.window,  # too little text to fill it
+    )
 
 
 def _textbook(recipe: Recipe, smallness: float) -> dict[str, Any]:
@@ -139,13 +136,14 @@ def _textbook(recipe: Recipe, smallness: float) -> dict[str, Any]:
 def _refined(chosen: dict[str, Any], recipe: Recipe, smallness: float) -> dict[str, Any]:
     asked = Settings(**chosen)
     is_text = not asked.items  # items have no order, and their counts say little of their worth
-    # For items, a sum's cross term is welcome: it finds those that go together.
-    both_vectors = (
-        "joint" if is_text and asked.dim * min(asked.runs, _MOST_RUNS) <= _WIDEST_JOINT else "sum"
-    )
+    epochs = round(np.clip(recipe.epochs * smallness**0.55, 2, recipe.most_epochs))
+    # A run in such a hurry should not wait for smoothing.
+    both_vectors = "joint" if chosen.get("epochs", epochs) < epochs / 2 else "smoothed"
+    if not is_text or asked.dim > _WIDEST_JOINT:
+        both_vectors = "sum"  # its cross term finds the items that go together
     values = {
         "window": recipe.window,
-        "epochs": round(np.clip(recipe.epochs * smallness**0.55, 2, recipe.most_epochs)),
+        "epochs": epochs,
         "positions": is_text,
         "rare_boost": 0.5 * is_text,
         "ns_exponent": 0.6 if is_text else 0.75,

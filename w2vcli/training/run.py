@@ -13,23 +13,21 @@ import numpy as np
 from w2vcli.config import Job, Settings
 from w2vcli.corpus.reader import Corpus, read_corpus
 from w2vcli.engine import Engine
-from w2vcli.engine.fast import FastEngine
-from w2vcli.engine.softmax import SoftmaxEngine
 from w2vcli.errors import Interrupted, W2VError
 from w2vcli.progress import Progress
 from w2vcli.sources import Sentences, Source, find_sources
 from w2vcli.store.arrays import joined, row_blocks
 from w2vcli.store.destination import Destination
 from w2vcli.store.folder import Model, open_model, write_model
-from w2vcli.system.machine import held_signals, require_memory, usable_cores
+from w2vcli.system.machine import held_signals, usable_cores
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
-from w2vcli.training.ensemble import Ensemble
+from w2vcli.training.engines import choose_engine
 from w2vcli.training.loop import Cursor, Diverged, Loop, Schedule
 from w2vcli.training.record import provenance
 from w2vcli.training.settings import Stored, reading_settings, training_settings
 from w2vcli.vectors.blending import blended
-from w2vcli.vectors.evaluation import Evaluator, check_coverage
+from w2vcli.vectors.evaluation import Evaluator
 from w2vcli.vectors.final import final_vectors, split_runs
 from w2vcli.vectors.questions import Analogies, Pairs, read_questions
 from w2vcli.word2vec import parameters, refinements
@@ -56,7 +54,7 @@ def train(job: Job, progress: Progress, backend: Backend) -> Model:
         scratch_folder = destination.work if destination else None
         old_model = stored.old_model.model if stored.old_model else None
         corpus = backend.read_corpus(sources, reading, scratch_folder, progress, old_model)
-        stored = stored.fitting(job, corpus)
+        stored = stored.fitting(job, reading, corpus)
         settings = training_settings(job, stored, reading, corpus)
         log.info("%s", _describe(settings))
         record = provenance(job, sources, settings, destination.folder) if destination else {}
@@ -70,12 +68,6 @@ def train(job: Job, progress: Progress, backend: Backend) -> Model:
         done = f"{job.output} was saved" if job.output else "training had ended"
         raise Interrupted(f"stopped, but only after {done}", signals[0])
     return model
-
-
-def choose_engine(corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
-    if loss.scores_every_word:
-        return SoftmaxEngine(corpus, settings)
-    return FastEngine(corpus, settings, loss)
 
 
 class Backend(NamedTuple):
@@ -100,15 +92,14 @@ class Run:
     ) -> None:
         self.job, self.corpus, self.settings = job, corpus, settings
         self.stored, self.warm_start, self.destination = stored, stored.warm_start, destination
-        tables = {}
+        tree = None
         if self.warm_start:
-            _tell_of_dropped_words(corpus, settings)
             corpus = self.warm_start.with_background(corpus, settings.seed)
-            tables = self.warm_start.tables
+            tree = self.warm_start.tree
         self.loss = make_loss(
-            settings.loss, corpus.counts, settings.negative, settings.ns_exponent, **tables
+            settings.loss, corpus.counts, settings.negative, settings.ns_exponent, tree
         )
-        self.engine = _engine_of_all_runs(backend, corpus, settings, self.loss)
+        self.engine = backend.engine(corpus, settings, self.loss)
         self.parameters = self.engine.parameters
         self.runs = split_runs(self.parameters)
         self.trained = self.parameters | self.loss.tables()  # all that a model folder keeps
@@ -150,7 +141,8 @@ class Run:
     def train(
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:
-        check_coverage(self.corpus.vocabulary, questions)
+        for each in questions:  # a file that the vocabulary does not cover is an error now
+            Evaluator(self._model(self.trained["input"][:, :1])).score(each)
         for retries_left in reversed(range(_RETRIES + 1)):
             try:
                 with single_threaded_blas():
@@ -278,17 +270,13 @@ class Run:
         )
 
     def _in_memory(self) -> Model:
-        how = self.corpus.tokenization
-        return Model(
-            Path(),
-            self.corpus.vocabulary,
-            joined(self._final_vectors(self.runs), self.trained["input"]),
-            how.tokenizer,
-            self._record(),
-            self.trained,
-            how.encode(),
-            resampled=self._resampled(),
-        )
+        model = self._model(joined(self._final_vectors(self.runs), self.trained["input"]))
+        return dataclasses.replace(model, resampled=self._resampled())
+
+    def _model(self, matrix: np.ndarray) -> Model:
+        vocabulary, tokenization = self.corpus.vocabulary, self.corpus.tokenization
+        tokenizer, encoded = tokenization.tokenizer, tokenization.encode()
+        return Model(Path(), vocabulary, matrix, tokenizer, self._record(), self.trained, encoded)
 
     def _record(self) -> dict[str, Any]:
         statistics = self.corpus.statistics
@@ -314,37 +302,15 @@ class Run:
         return blocks
 
 
-def _engine_of_all_runs(backend: Backend, corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
-    if settings.runs == 1:
-        return backend.engine(corpus, settings, loss)
-    needed = settings.runs * 2 * 4 * len(corpus.counts) * settings.dim
-    fix = "lower --runs or --dim, or shrink the vocabulary with --min-count or --max-vocab"
-    require_memory(needed, f"a model of {settings.runs} runs", fix)
-    alone = dataclasses.replace(settings, threads=1)
-    return Ensemble([backend.engine(corpus, alone, loss) for _ in range(settings.runs)], settings)
-
-
 def _files_of(job: Job) -> tuple[list[Source], Destination | None]:
     """Each must know of the other: no output is read as text, and no input is replaced."""
-    init, other_inputs = (
-        job.given.get("init"),
-        [job.config, job.given.get("vocab"), job.given.get("stopwords"), *job.eval_files],
-    )
+    init = job.given.get("init")
+    other_inputs = [job.config, job.given.get("vocab"), job.given.get("stopwords"), *job.eval_files]
     sources = find_sources(job.corpus, [job.output, init, *other_inputs], job.given.get("include"))
     if job.sentences is not None:
         sources = [Sentences(job.sentences)]
     inputs = [*(source.path for source in sources), *other_inputs]
     return sources, Destination(job.output, inputs, init) if job.output else None
-
-
-def _tell_of_dropped_words(corpus: Corpus, settings: Settings) -> None:
-    """An old word stays however rare it is now, so only new ones can have been dropped."""
-    dropped = corpus.statistics.distinct - np.count_nonzero(corpus.counts)
-    if dropped and not (settings.vocab or settings.max_vocab):
-        log.info(
-            "%s new words occur under %s times and get no vector; --min-count 1 would keep them",
-            *(f"{dropped:,}", settings.min_count),
-        )
 
 
 def _describe(settings: Settings) -> str:

@@ -19,7 +19,7 @@ from w2vcli.store.tokenization import Tokenization
 from w2vcli.system.machine import usable_cores
 from w2vcli.training.checkpoint import SavedRun, Unfit, set_aside
 from w2vcli.training.defaults import automatic_values, useful_threads
-from w2vcli.training.warm_start import OldModel, WarmStart
+from w2vcli.training.warm_start import OldModel, WarmStart, tell_of_dropped_words
 from w2vcli.vectors.final import check_kind
 from w2vcli.word2vec.train import LOSSES
 
@@ -50,7 +50,7 @@ class Stored:
         except Unfit as reason:
             return cls(old_model, unfit=str(reason))
 
-    def fitting(self, job: Job, corpus: Corpus) -> Stored:
+    def fitting(self, job: Job, reading: ReadingSettings, corpus: Corpus) -> Stored:
         """With a warm start, and without the checkpoint if that turns out to be of another text."""
         fitted = self
         if self.resumed and not self.resumed.is_of(corpus):
@@ -60,6 +60,7 @@ class Stored:
                 raise W2VError("the text was read with that checkpoint's settings: run this again")
         if not self.old_model:
             return fitted
+        tell_of_dropped_words(corpus, reading)
         loss = _chosen(job, fitted).get("loss", Settings.loss)
         return replace(fitted, warm_start=WarmStart(self.old_model, corpus, loss))
 

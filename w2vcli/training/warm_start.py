@@ -4,12 +4,14 @@ The aim is what one run on both texts would give, though the old text is gone. I
 in for it: in subsampling, in drawing noise, and in how far each old word may move.
 """
 
+import logging
 import zlib
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from w2vcli.config import ReadingSettings
 from w2vcli.corpus.reader import Corpus
 from w2vcli.corpus.stream import BREAK
 from w2vcli.errors import W2VError
@@ -24,8 +26,12 @@ from w2vcli.word2vec.train import LOSSES
 
 _RAREST_COUNT = 5  # the usual min_count, from which we estimate another tool's counts
 _START_NOISE = 0.1  # of a new word's usual random start; it lets new words differ
+_OWN_SCORE = 5  # the usual v . v' of a word, where its output vector must be made up
 _BACKGROUND = 0.08  # of the old text's size; more would harm the old words
 _MOST_BACKGROUND = 1_000_000  # tokens
+type Nodes = dict[int, int]  # for each node that an old tree keeps, its number in the new one
+
+log = logging.getLogger(__name__)
 
 
 class OldModel:
@@ -65,7 +71,8 @@ class WarmStart:
     """An old model, as the start of a run on this corpus."""
 
     def __init__(self, old: OldModel, corpus: Corpus, loss: str) -> None:
-        self._old, self._loss, self.runs = old, loss, len(old.runs)
+        self._old, self.runs = old, len(old.runs)
+        self._has_outputs, self._rows_are_words = old.has_outputs(loss), LOSSES[loss].rows_are_words
         vocabulary = Vocabulary(corpus.vocabulary.text)  # a copy, so that its index is freed
         rows = map(vocabulary.row, old.model.vocabulary.words)
         new_rows = np.array([-1 if row is None else row for row in rows])
@@ -82,10 +89,9 @@ class WarmStart:
         self.new_share = float(corpus.counts.sum() / self.counts.sum())
         self._old_shares = 1 - corpus.counts[self._rows] / np.maximum(self.counts[self._rows], 1)
 
-        self.tables: dict[str, np.ndarray] = {}  # what the loss must keep, or outputs mean nothing
-        if old.has_outputs(loss) and not LOSSES[loss].rows_are_words:
-            tree, self._kept_nodes = prune(old.model.trained["tree"], new_rows >= 0)
-            self.tables["tree"] = graft(tree, self._rows, corpus.counts)
+        self.tree: np.ndarray | None = None  # without its own tree, old outputs would mean nothing
+        if self._has_outputs and not self._rows_are_words:
+            self.tree, self._nodes = _grafted(old.model.trained["tree"], new_rows, corpus.counts)
 
     def with_background(self, corpus: Corpus, seed: int) -> Corpus:
         """The corpus with both texts' counts and, if it is short, old words drawn at random.
@@ -95,7 +101,7 @@ class WarmStart:
         """
         ids, old_counts = corpus.ids, self.counts - corpus.counts
         size = int(min(_BACKGROUND * old_counts.sum(), _MOST_BACKGROUND))
-        if self._has_word_outputs and len(self._new_words) and size > len(ids) / 10:
+        if self._rows_are_words and len(self._new_words) and size > len(ids) / 10:
             random = np.random.default_rng(seed)
             background = random.choice(len(old_counts), size, p=old_counts / old_counts.sum())
             ids = np.concatenate([ids, background, [BREAK]], dtype=ids.dtype)
@@ -104,39 +110,39 @@ class WarmStart:
     def fill(self, runs: list[Parameters]) -> None:
         """Put the old words' vectors in their new rows. New words start as an average rare one."""
         self._mix(runs, np.ones(len(self._rows)), 1)
-        rarest = self._rows[np.argsort(self.counts[self._rows], kind="stable")[:1000]]
+        by_count = self._rows[np.argsort(self.counts[self._rows], kind="stable")]
+        rarest, commonest = by_count[:1000], by_count[-10_000:]
         for run in runs:
-            for name in ("input", "output") if self._has_word_outputs else ("input",):
-                matrix = run[name]
-                matrix[self._new_words] *= _START_NOISE
-                matrix[self._new_words] += matrix[rarest].mean(axis=0)
+            if self._rows_are_words and not self._has_outputs:  # then words predict their like
+                np.subtract(run["input"], run["input"][commonest].mean(axis=0), out=run["output"])
+                run["output"] *= _OWN_SCORE / (run["input"][commonest].var(axis=0).sum() + 1e-9)
+            for name in ("input", "output") if self._rows_are_words else ("input",):
+                run[name][self._new_words] *= _START_NOISE
+                run[name][self._new_words] += run[name][rarest].mean(axis=0)
 
     def remember(self, runs: list[Parameters]) -> None:
         """After training, move each old word back to its old vector, by the old text's share."""
         self._mix(runs, self._old_shares, 1 - self.new_share)
-
-    @property
-    def _has_word_outputs(self) -> bool:
-        return self._old.has_outputs(self._loss) and LOSSES[self._loss].rows_are_words
 
     def _mix(self, runs: list[Parameters], shares: np.ndarray, overall_share: float) -> None:
         """Blend in these shares of the old words' vectors, and the last of what no word owns."""
         for number, run in enumerate(runs):
             old = self._old.runs[number % len(self._old.runs)]
             _mix_rows(old["input"], self._kept, run["input"], self._rows, shares)
-            if self._has_word_outputs:
+            if not self._has_outputs:
+                continue
+            if self._rows_are_words:
                 _mix_rows(old["output"], self._kept, run["output"], self._rows, shares)
-            elif self.tables:
-                nodes = np.arange(len(self._kept_nodes)) + bool(len(self._new_words))  # a new root
+            else:
+                old_nodes, nodes = np.array(list(self._nodes.items())).T
                 node_shares = np.full(len(nodes), overall_share)
-                _mix_rows(old["output"], self._kept_nodes, run["output"], nodes, node_shares)
-            if "positions" in run and self._old.has_outputs(self._loss):
+                _mix_rows(old["output"], old_nodes, run["output"], nodes, node_shares)
+            if "positions" in run:
                 # Places beyond the old window get its farthest weights.
                 window, old_window = len(run["positions"]) // 2, self._old.model.settings["window"]
                 offsets = np.arange(-window, window + 1).clip(-old_window, old_window)
-                run["positions"] += overall_share * (
-                    position_weights(old, offsets) - run["positions"]
-                )
+                change = position_weights(old, offsets) - run["positions"]
+                run["positions"] += overall_share * change
 
 
 def _mix_rows(
@@ -147,39 +153,35 @@ def _mix_rows(
         new[rows[part]] = share * old[old_rows[part]] + (1 - share) * new[rows[part]]
 
 
-def prune(tree: np.ndarray, is_kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The tree of the kept words alone, and those old nodes that still choose between two."""
-    # What stands for each old child: nodes first, and word w at the index ~w.
-    stand_ins: list[int | None] = [None] * len(tree)
-    stand_ins += [~word if kept else None for word, kept in enumerate(is_kept)][::-1]
-    forks = {}
-    for node, children in reversed(list(enumerate(tree.tolist()))):
-        left = [stand_ins[child] for child in children if stand_ins[child] is not None]
-        if len(left) == 2:
-            forks[node] = left
-        stand_ins[node] = node if len(left) == 2 else next(iter(left), None)
-    nodes = np.array(sorted(forks), int)
-    children = np.array([forks[node] for node in nodes], int).reshape(-1, 2)
-    words = np.cumsum(is_kept) - 1
-    renumbered = np.where(
-        children < 0, ~words[np.maximum(~children, 0)], nodes.searchsorted(children)
-    )
-    return renumbered, nodes
+def _grafted(old: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, Nodes]:
+    """A tree in which the old words, now at `rows` or retired (-1), keep their trained nodes.
 
-
-def graft(old: np.ndarray, old_rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """A tree in which the old words keep their trained nodes, which come right after the root.
-
-    The root chooses between the old tree and a Huffman tree of the new words.
+    If there are new words, a new root chooses between the old tree and a Huffman tree of those.
     """
+    # What stands for each old child. A node that has lost a child is replaced by the other.
+    stand_ins = {~word: ~row for word, row in enumerate(rows.tolist()) if row >= 0}
+    forks = {}
+    for node, children in reversed(list(enumerate(old.tolist()))):
+        if len(left := [stand_ins[child] for child in children if child in stand_ins]) == 2:
+            stand_ins[node], forks[node] = node, left
+        elif left:
+            stand_ins[node] = left[0]
+    new_words = np.setdiff1d(np.arange(len(counts)), rows)
+    nodes = {node: place for place, node in enumerate(sorted(forks), int(len(new_words) > 0))}
+    tree = [[nodes.get(child, child) for child in forks[node]] for node in nodes]
+    if len(new_words):
+        first = len(tree) + 1
+        new = huffman_tree(counts[new_words])
+        new = np.where(new < 0, ~new_words[np.maximum(~new, 0)], new + first)
+        tree = [[1, first if len(new) else ~new_words[0]], *tree, *new.tolist()]
+    return np.array(tree, np.int32), nodes
 
-    def moved(tree: np.ndarray, first_node: int, words: np.ndarray) -> np.ndarray:
-        leaves = ~words[np.maximum(~tree, 0)]
-        return np.asarray(np.where(tree < 0, leaves, tree + first_node), np.int32)
 
-    new_rows = np.setdiff1d(np.arange(len(counts)), old_rows)
-    if len(new_rows) == 0:
-        return moved(old, 0, old_rows)
-    root = np.array([[1, len(old) + 1 if len(new_rows) > 1 else ~new_rows[0]]], np.int32)
-    new = moved(huffman_tree(counts[new_rows]), len(old) + 1, new_rows)
-    return np.concatenate([root, moved(old, 1, old_rows), new])
+def tell_of_dropped_words(corpus: Corpus, settings: ReadingSettings) -> None:
+    """An old word stays however rare it is now, so only new ones can have been dropped."""
+    dropped = corpus.statistics.distinct - np.count_nonzero(corpus.counts)
+    if dropped and not (settings.vocab or settings.max_vocab):
+        log.info(
+            "%s new words occur under %s times and get no vector; --min-count 1 would keep them",
+            *(f"{dropped:,}", settings.min_count),
+        )

@@ -9,7 +9,7 @@ from w2vcli.errors import SettingsError, W2VError
 from w2vcli.store.arrays import joined, row_norms, row_slices, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.system.machine import require_memory
-from w2vcli.system.threads import single_threaded_blas
+from w2vcli.system.threads import in_threads, single_threaded_blas
 from w2vcli.vectors.search import nearest
 from w2vcli.word2vec.parameters import Parameters
 from w2vcli.word2vec.train import LOSSES
@@ -17,13 +17,15 @@ from w2vcli.word2vec.train import LOSSES
 type Rows = slice | np.ndarray
 type View = Callable[[Rows], np.ndarray]  # some rows of a matrix that is never held whole
 
-_COUNT_POWER = 0.5  # a word's weight in the components: rare words are many, and mostly noise
+_COUNT_POWER = 0.6  # a word's weight in the components: rare words are many, and mostly noise
 _INPUT_SHARE = 0.7  # the spread of v against that of v', which gives better neighbours by itself
 _LARGEST_SHARE = 0.03  # of the variance, so that a few components cannot decide every cosine
 _SHORT_REACH = 0.45  # of the upper quartile's reach; dimensions below it are damped
-_DAMPING = 0.6
+_DAMPING = 0.3
 _SMOOTHING = 0.4  # the weight of a word's neighbours against its own
-_COMMON_WORDS = 3000, 10_000  # the commonest quarter, whose vectors are sure, within these bounds
+_LEAST_SMOOTHED_COUNT = 15  # smoothing rarer words would only crowd them into common words' lists
+_MOST_SMOOTHED = 30_000  # words, which bounds its time
+_SURE_WORDS = 10_000  # the commonest, which the others are smoothed towards and runs are aligned by
 _NEIGHBOURS = 10
 _SHARPNESS = 8  # a neighbour weighs exp(this * cosine)
 _NUMBERS_IN_A_BLOCK = 2**19
@@ -64,31 +66,32 @@ def of_kind(model: Model, kind: str) -> Model:
 
 def final_vectors(runs: list[Parameters], kind: str, counts: np.ndarray) -> Iterator[np.ndarray]:
     """The runs' consensus, in blocks of rows."""
-    weights = np.maximum(counts, 1) ** _COUNT_POWER
-    weights = (weights / weights.sum()).astype(np.float32)
+    by_count = np.argsort(-counts, kind="stable")
     with single_threaded_blas():  # its sums would be rounded differently on other numbers of cores
-        if kind == "joint":
-            view = _smoothed(_joint(runs, weights), counts)
-        else:
-            view = _aligned_mean([_plain(run, kind) for run in runs], counts)
+        views = in_threads(lambda run: _of_one_run(run, kind, counts), runs)
+        view = _aligned_mean(views, by_count[:_SURE_WORDS])
+        common = by_count[: min(_MOST_SMOOTHED, np.sum(counts >= _LEAST_SMOOTHED_COUNT))]
+        if kind == "smoothed" and len(common) > _NEIGHBOURS:
+            view = _smoothed(view, common, len(counts))
         yield from map(view, row_slices(runs[0]["input"], _NUMBERS_IN_A_BLOCK))
 
 
-def _plain(run: Parameters, kind: str) -> View:
-    if kind != "sum":
-        return lambda rows: np.ascontiguousarray(run[kind][rows])
-    inputs, outputs = run["input"], run["output"]
-    mean = (inputs.mean(0, np.float64) + outputs.mean(0, np.float64)).astype(np.float32)
-    return lambda rows: inputs[rows] + outputs[rows] - mean
+def _of_one_run(run: Parameters, kind: str, counts: np.ndarray) -> View:
+    if kind in ("joint", "smoothed"):
+        is_damped = kind == "smoothed" and len(run.get("positions", ())) > 3
+        damping = _damping(run["positions"]) if is_damped else np.ones(run["input"].shape[1])
+        return _joint(run["input"], run["output"], damping, counts)
+    if kind == "sum":
+        inputs, outputs = run["input"], run["output"]
+        mean = (inputs.mean(0, np.float64) + outputs.mean(0, np.float64)).astype(np.float32)
+        return lambda rows: inputs[rows] + outputs[rows] - mean
+    return lambda rows: np.ascontiguousarray(run[kind][rows])
 
 
-def _aligned_mean(views: list[View], counts: np.ndarray) -> View:
+def _aligned_mean(views: list[View], anchors: np.ndarray) -> View:
     """Each run has axes of its own, so it is first turned to fit the first run (Procrustes)."""
     first, *others = views
-    if not others:
-        return first
-    common = _commonest(counts)
-    turns = [_nearest_rotation(view(common).T @ first(common)) for view in others]
+    turns = [_nearest_rotation(view(anchors).T @ first(anchors)) for view in others]
 
     def mean(rows: Rows) -> np.ndarray:
         turned = (view(rows) @ turn for view, turn in zip(others, turns, strict=True))
@@ -97,73 +100,70 @@ def _aligned_mean(views: list[View], counts: np.ndarray) -> View:
     return mean
 
 
-def _joint(runs: list[Parameters], weights: np.ndarray) -> View:
-    """Every run's v and v' side by side, reduced to their first `dim` principal components.
+def _joint(
+    inputs: np.ndarray, outputs: np.ndarray, damping: np.ndarray, counts: np.ndarray
+) -> View:
+    """v and v' side by side, reduced to their first `dim` principal components.
 
     The product of two sums has a term v . v', which scores words that occur beside each other.
     Side by side there is none, so words are near only if they occur in like contexts.
     """
-    matrices = [run[name] for run in runs for name in ("input", "output")]
-    dim = matrices[0].shape[1]
-    fix = "lower --dim or --runs, or pass --vectors sum"
-    require_memory(5 * 8 * (len(matrices) * dim) ** 2, "--vectors joint", fix)
-    mean = np.concatenate([weights @ matrix for matrix in matrices])
+    dim = inputs.shape[1]
+    require_memory(5 * 8 * (2 * dim) ** 2, "joining v and v'", "lower --dim, or pass --vectors sum")
+    weights = np.maximum(counts, 1) ** _COUNT_POWER
+    weights = (weights / weights.sum()).astype(np.float32)
+    mean = np.concatenate([weights @ inputs, weights @ outputs])
 
     def centred(rows: Rows) -> np.ndarray:
-        return np.hstack([matrix[rows] for matrix in matrices]) - mean
+        return np.hstack([inputs[rows], outputs[rows]]) - mean
 
-    covariance = np.zeros((len(mean), len(mean)))
-    for rows in row_slices(matrices[0]):
+    covariance = np.zeros((2 * dim, 2 * dim))
+    for rows in row_slices(inputs):
         weighted = centred(rows) * np.sqrt(weights[rows, None])
         covariance += weighted.T @ weighted
-    damping = np.array([each for run in runs for each in (_damping(run), np.ones(dim))])
-    spreads = np.sqrt((covariance.diagonal().reshape(-1, dim) * damping**2).sum(axis=1) + 1e-30)
-    shares = np.tile([_INPUT_SHARE, 1], len(runs))
-    scales = (damping * (shares * spreads[1] / spreads)[:, None]).ravel()
+    spreads = np.sqrt(covariance.diagonal().reshape(2, dim) @ damping**2 + 1e-30)
+    scales = np.outer([_INPUT_SHARE, 1] * spreads[1:] / spreads, damping).ravel()
     variances, components = np.linalg.eigh(covariance * np.outer(scales, scales))
-    variances, components = variances[-dim:], components[:, -dim:]  # the largest come last
+    variances, components = variances[dim:], components[:, dim:]  # the largest come last
     largest = variances.sum() * max(_LARGEST_SHARE, 3 / dim)  # few components must each hold more
     components /= np.sqrt(np.maximum(1, variances / (largest + 1e-30)))
     # Their signs and order are accidents. Turning them back towards the trained axes changes no
     # cosine, and keeps a continued model's vectors comparable with the old ones.
-    turn = _nearest_rotation(components[:dim] + components[dim : 2 * dim])
+    turn = _nearest_rotation(components[:dim] + components[dim:])
     projection = (scales[:, None] * components @ turn.T).astype(np.float32)
     return lambda rows: centred(rows) @ projection
 
 
-def _damping(run: Parameters) -> np.ndarray:
-    """A dimension of v that only the next word uses holds grammar, so it counts less."""
-    positions = run.get("positions", np.ones((3, run["input"].shape[1])))
+def _damping(positions: np.ndarray) -> np.ndarray:
+    """A dimension that only the next word uses holds grammar, so it counts less."""
     distances = np.abs(np.arange(len(positions)) - len(positions) // 2)
-    if distances.max() == 1:
-        return np.ones(positions.shape[1])
     near, far = (np.mean(positions[at] ** 2, axis=0) for at in (distances == 1, distances > 1))
     reach = np.sqrt((far + 1e-30) / (near + 1e-30))
     return np.minimum(1, reach / (_SHORT_REACH * np.quantile(reach, 0.75))) ** _DAMPING
 
 
-def _smoothed(view: View, counts: np.ndarray) -> View:
-    """Each word turns a little towards its nearest common words, which averages out some noise."""
-    common = _commonest(counts)
-    directions, ones = unit_rows(view(common)), np.ones(len(common), np.float32)
+def _smoothed(view: View, common: np.ndarray, words: int) -> View:
+    """Each `common` word turns a little towards its nearest, which averages out some noise."""
+    sure = unit_rows(view(common[:_SURE_WORDS]))
+    ranks = np.full(words, -1)
+    ranks[common] = np.arange(len(common))
 
     def smoothed(rows: Rows) -> np.ndarray:
-        vectors = view(rows)
-        units = unit_rows(vectors)
-        found, cosines = nearest(directions, ones, units, _NEIGHBOURS + 1)
-        # A common word finds itself, and any other finds one neighbour too many.
-        is_other = common[found] != np.arange(len(counts))[rows, None]
+        vectors, is_common = view(rows), ranks[rows] >= 0
+        if not is_common.any():
+            return vectors
+        units = unit_rows(vectors[is_common])
+        found, cosines = nearest(sure, row_norms(sure), units, _NEIGHBOURS + 1)
+        # A sure word finds itself, and any other finds one neighbour too many.
+        is_other = found != ranks[rows][is_common, None]
         is_other[is_other.all(axis=1), -1] = False
         weights = np.exp(_SHARPNESS * cosines) * is_other
         weights *= _SMOOTHING / weights.sum(axis=1, keepdims=True)
-        units += np.einsum("ij,ijk->ik", weights, directions[found])
-        return unit_rows(units) * row_norms(vectors)[:, None]
+        units += np.vecmat(weights, sure[found])
+        vectors[is_common] = unit_rows(units) * row_norms(vectors[is_common])[:, None]
+        return vectors
 
     return smoothed
-
-
-def _commonest(counts: np.ndarray) -> np.ndarray:
-    return np.argsort(-counts, kind="stable")[: np.clip(len(counts) // 4, *_COMMON_WORDS)]
 
 
 def _nearest_rotation(matrix: np.ndarray) -> np.ndarray:

@@ -1,12 +1,26 @@
-"""`--runs`: independent runs, which go through the schedule side by side as if they were one."""
+"""The engine that suits a run. With `--runs`, several go through the schedule as if one."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
 from w2vcli.config import Settings
+from w2vcli.corpus.reader import Corpus
 from w2vcli.engine import Engine, Round
+from w2vcli.engine.fast import FastEngine
+from w2vcli.engine.softmax import SoftmaxEngine
+from w2vcli.system.machine import require_memory
 from w2vcli.vectors.final import merge_runs
+from w2vcli.word2vec.loss import Loss
+
+
+def choose_engine(corpus: Corpus, settings: Settings, loss: Loss) -> Engine:
+    if settings.runs > 1:
+        return Ensemble(corpus, settings, loss)
+    if loss.scores_every_word:
+        return SoftmaxEngine(corpus, settings)
+    return FastEngine(corpus, settings, loss)
 
 
 class Ensemble:
@@ -14,7 +28,12 @@ class Ensemble:
 
     flush_every = 1
 
-    def __init__(self, engines: list[Engine], settings: Settings) -> None:
+    def __init__(self, corpus: Corpus, settings: Settings, loss: Loss) -> None:
+        needed = settings.runs * 2 * 4 * len(corpus.counts) * settings.dim
+        fix = "lower --runs or --dim, or shrink the vocabulary with --min-count or --max-vocab"
+        require_memory(needed, f"a model of {settings.runs} runs", fix)
+        alone = replace(settings, runs=1, threads=1)
+        engines = [choose_engine(corpus, alone, loss) for _ in range(settings.runs)]
         self._engines, self._pool = engines, ThreadPoolExecutor(settings.threads)
         self.parameters = merge_runs([engine.parameters for engine in engines])
         self.chunks, self.untrained_loss = engines[0].chunks, engines[0].untrained_loss
