@@ -165,10 +165,3 @@ def _ranks(values: np.ndarray) -> np.ndarray:
 
 def _correlation(a: np.ndarray, b: np.ndarray) -> float | None:
     return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else None
-
-
-def check_coverage(vocabulary: Any, tests: Iterable[Analogies | Pairs]) -> None:  # STUB
-    for test in tests:
-        Evaluator(Model(test.path, vocabulary, np.ones((len(vocabulary), 1), np.float32))).score(
-            test
-        )
