@@ -69,6 +69,12 @@ def unit_rows(matrix: np.ndarray) -> np.ndarray:
     return np.asarray(matrix * reciprocals(row_norms(matrix))[:, None])
 
 
+def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
+    """Of a.T @ b, it is the R that brings a @ R nearest to b (orthogonal Procrustes)."""
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return left @ right
+
+
 def write_npy(
     file: IO[bytes], like: np.ndarray, blocks: Iterable[np.ndarray] | None = None
 ) -> None:

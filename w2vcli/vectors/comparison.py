@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.errors import UnknownWordError, W2VError
-from w2vcli.store.arrays import checked_norms, row_norms, unit_rows
+from w2vcli.store.arrays import checked_norms, nearest_rotation, row_norms, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.system.threads import single_threaded_blas
 from w2vcli.vectors.lookup import Lookup
@@ -207,13 +207,7 @@ def _rotation(
     """
     moved = unit_rows(matrix[rows[:_MOST_ANCHORS]]).astype(np.float64)
     fixed = unit_rows(target[target_rows[:_MOST_ANCHORS]]).astype(np.float64)
-    cosines = np.vecdot(moved @ _procrustes(moved, fixed), fixed)
+    cosines = np.vecdot(moved @ nearest_rotation(moved.T @ fixed), fixed)
     kept = max(round(_STEADY_SHARE * len(moved)), 2 * moved.shape[1])  # too few would fit anything
     steady = np.argsort(-cosines)[:kept]
-    return _procrustes(moved[steady], fixed[steady]).astype(np.float32)
-
-
-def _procrustes(moved: np.ndarray, fixed: np.ndarray) -> np.ndarray:
-    """The R with orthonormal rows that brings `moved @ R` nearest to `fixed`."""
-    left, _, right = np.linalg.svd(moved.T @ fixed, full_matrices=False)
-    return left @ right
+    return nearest_rotation(moved[steady].T @ fixed[steady]).astype(np.float32)
