@@ -48,12 +48,11 @@ def _entry(path: Path, folder: Path, with_checksum: bool) -> dict[str, Any]:
 
 
 def _relative(path: Path, folder: Path) -> str:
-    if str(path) == "-":
+    if str(path) == "-" or path.is_fifo():  # a pipe's name dies with it
         return "-"
     whole = Path(os.path.realpath(path.parent), path.name)
-    return Path(
-        os.path.relpath(whole, folder) if whole.anchor == folder.anchor else whole
-    ).as_posix()
+    is_same_drive = whole.anchor == folder.anchor
+    return Path(os.path.relpath(whole, folder) if is_same_drive else whole).as_posix()
 
 
 def _warn_of_changes(recorded: list[Any], files: list[dict[str, Any]]) -> None:
