@@ -46,7 +46,9 @@ from w2vcli.word2vec.windows import Reach
 # CBOW with an output matrix of more bytes mostly waits for its noise words' rows. So threads hold
 # their copies of those as float16, which halves the wait. All arithmetic stays float32.
 WORTH_FLOAT16 = 2**27
+_SHORTEST_TURN = 15_000  # tokens for each thread; fewer would take less time than the merge
 _LONGEST_TURN = 16  # chunks for each thread
+_SHORT_TURNS = 8  # of one chunk each, with which a run begins
 _TURNS_BETWEEN_MEASUREMENTS = 8  # of the curvature
 
 log = logging.getLogger(__name__)
@@ -106,7 +108,10 @@ class FastEngine:
         self._run_chunks = chunk_runner(settings.model, is_weighted)
         self._pool = ThreadPoolExecutor(threads)
 
-        self._turn_size = threads * min(_LONGEST_TURN, turn_length(self.chunks // threads, threads))
+        own_chunks = self.chunks // threads
+        shortest = min(_SHORTEST_TURN // self._stream.chunk_size, own_chunks // 4)
+        longest = min(turn_length(own_chunks, threads), _LONGEST_TURN)
+        self._turn_size = threads * max(shortest, longest)
         # After so many turns, every row has just been merged and the curvature measured.
         turns = max(_TURNS_BETWEEN_MEASUREMENTS, 2 ** ((self._copied - 1) // HOTTEST).bit_length())
         self.flush_every = turns * self._turn_size if threads > 1 else 1
@@ -147,10 +152,10 @@ class FastEngine:
             return self._train(0, work)
         threads, start = len(self._workers), 0
         while start < len(work.chunks):
-            # The run's first steps change the most, so there a turn is one chunk for each thread.
+            # The run's first steps change the most, so there threads merge and measure more.
             done, place = work.done + start, (work.done + start) % self.chunks
             is_early = done < min(self.chunks, _TURNS_BETWEEN_MEASUREMENTS * self._turn_size)
-            size = threads if is_early else self._turn_size
+            size = threads if done < min(self.chunks, _SHORT_TURNS * threads) else self._turn_size
             part = work.part(start, start + size - place % size)  # a round may end in mid-turn
             self._on_all_threads(self._train, part)
             self._merger.clock += part.rates.sum(dtype=np.float64) / threads

@@ -113,13 +113,13 @@ class Merger:
     def _measure(self, name: str, vectors: np.ndarray, shrunk: float) -> None:
         curvature, width = self.matrices[name].curvature, vectors.shape[1]
         wanted = len(curvature.directions) * TILE
-        axes = np.eye(width, min(width, wanted), dtype=np.float32)
-        for _ in range(4):  # subspace iteration
+        axes = np.resize(vectors[:wanted], (min(width, wanted), width)).T
+        for _ in range(2):  # subspace iteration, from the hottest rows
             axes = np.linalg.qr(vectors.T @ (vectors @ axes))[0]
         moments, found = np.zeros(wanted), axes.shape[1]
         moments[:found] = np.square(vectors @ axes).sum(axis=0)
-        others = max(1, int(vectors.any(axis=0).sum()) - found)  # padding is no direction
-        mean_other = max(0, np.square(vectors).sum() - moments.sum()) / others
+        others = max(1, int(vectors[:wanted].any(axis=0).sum()) - found)  # padding is no direction
+        mean_other = max(0, float(np.vdot(vectors, vectors)) - moments.sum()) / others
         # The stiffest of the others is at most the least that was measured. Assuming so much slows
         # learning, but assuming less can diverge, and the more so the more copies there are over 2.
         other = max(mean_other, moments.min() * (1 - 2 / self._count))
