@@ -22,12 +22,12 @@ test: .venv/ready
 test-recipes: .venv-recipes/ready
 	.venv-recipes/bin/pytest -q -m large_library tests/test_recipes.py
 
-# Under Wine, but for the tests of quality and of compiling for other processors, which are slow.
+# Emulation is slow, so these run the tests that depend most on the system. See .ci/emulate.
 test-windows:
-	.ci/emulate windows -m pytest -q --ignore tests/training/test_quality.py \
-		--ignore tests/jit/test_simd.py
+	.ci/emulate windows -m pytest -q tests/system tests/store tests/engine/test_steps.py \
+		tests/sources/test_events.py tests/sources/test_folders.py tests/sources/test_tables.py \
+		tests/training/test_checkpoints.py tests/test_recipes.py
 
-# Under qemu, where each kernel takes minutes to compile, so this runs far fewer.
 test-arm:
 	.ci/emulate arm -m pytest -q tests/system/test_everywhere.py tests/engine/test_steps.py \
 		-k "not (hierarchical or softmax or huge)"
