@@ -1,9 +1,12 @@
 """Sessions from a log of events: --group-by and --order-by. The log may be larger than memory."""
 
+import itertools
 import logging
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
+from w2vcli.config import ReadingSettings
 from w2vcli.errors import W2VError
 from w2vcli.sources.files import Columns, Piece, Reading, Value
 from w2vcli.sources.records import as_line, cleaned, keeps_items_whole, single_values
@@ -19,9 +22,12 @@ def read(events: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     columns = ["item", "key", "value"][: len(settings.fields)]
     with (
         database_errors("group the events"),
-        database.plain_table(_as_tsv(events, reading), columns) as table,
+        database.plain_table(_as_tsv(events, reading), columns, MISSING) as table,
     ):
         reading.progress.start("grouping", "events")
+        counts = ", ".join(f"count({column})" for column in ["*", *columns])
+        [(total, *filled)] = database.rows(f"SELECT {counts} FROM {table}")
+        _report_empty_cells(total, filled, settings)
         time = sort_key(database, table, settings.order_by) if settings.order_by else "true"
         batches = database.batches(f"""
             SELECT key, coalesce(item, '')
@@ -34,24 +40,20 @@ def read(events: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
 
 def _as_tsv(events: Iterable[Columns], reading: Reading) -> Iterator[bytes]:
     """Whatever format they came in, DuckDB gets them as one plain TSV."""
-    settings = reading.settings
-    total, empty = 0, [0] * len(settings.fields)
+    whole = keeps_items_whole(reading.settings)
     for cells, *others in events:
-        if not cells:
-            continue
-        items = _items(cells, keeps_items_whole(settings))
-        columns = [_present(items) if settings.items else items]
-        columns += [_present(single_values(values)) for values in others]
-        total += len(items)
-        empty = [count + column.count("") for count, column in zip(empty, columns, strict=True)]
-        text = "\n".join(map("\t".join, zip(*columns, strict=True)))
-        yield cleaned(text) + b"\n"
-    if total == empty[1] and (total or not (settings.where or settings.include)):
+        if cells:
+            rows = zip(_items(cells, whole), *map(single_values, others), strict=True)
+            yield cleaned("\n".join(map("\t".join, rows))) + b"\n"
+
+
+def _report_empty_cells(total: int, filled: list[int], settings: ReadingSettings) -> None:
+    if not filled[1] and (total or not (settings.where or settings.include)):
         raise W2VError(f"the corpus is empty: no row has a value for {settings.group_by!r}")
     fates = ("they are left out", "they are left out", "they come last in their sessions")
-    for field, count, fate in zip(settings.fields, empty, fates, strict=False):
-        if count:
-            log.warning("%s of %s rows have no %r: %s", f"{count:,}", f"{total:,}", field, fate)
+    for field, count, fate in zip(settings.fields, filled, fates, strict=False):
+        if empty := total - count:
+            log.warning("%s of %s rows have no %r: %s", f"{empty:,}", f"{total:,}", field, fate)
 
 
 def _items(values: Sequence[Value], whole: bool) -> Sequence[str]:
@@ -65,24 +67,18 @@ def _items(values: Sequence[Value], whole: bool) -> Sequence[str]:
     return single_values(list(map(" ".join, lists)))
 
 
-def _present(texts: Sequence[str]) -> Sequence[str]:
-    if MISSING.isdisjoint(texts):
-        return texts
-    return ["" if text in MISSING else text for text in texts]
-
-
 def _as_lines(batches: Iterable[list[tuple[str, str]]], reading: Reading) -> Iterator[Piece]:
     whole = keeps_items_whole(reading.settings)
     last_key, sessions = None, 0
     for rows in batches:
         words = []
-        for key, item in rows:
-            if key != last_key:
+        for key, group in itertools.groupby(rows, operator.itemgetter(0)):
+            if key != last_key:  # a session may go on from the last batch
                 words.append("\n" if sessions else "")
                 last_key, sessions = key, sessions + 1
                 if reading.keys is not None:
                     reading.keys.append(key)
-            words.append(item)
+            words += [item for _, item in group]
         reading.progress.advance(len(rows))
         yield Piece(" ".join([*words, ""]).encode(), whole)
     yield Piece(b"\n", whole)

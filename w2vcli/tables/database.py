@@ -49,7 +49,9 @@ class Database(contextlib.ExitStack):
         self._connection.execute("SET enable_external_access = false")
 
     @contextlib.contextmanager
-    def plain_table(self, chunks: Iterable[bytes], columns: list[str]) -> Iterator[str]:
+    def plain_table(
+        self, chunks: Iterable[bytes], columns: list[str], missing: Iterable[str] = ()
+    ) -> Iterator[str]:
         """SQL for a table of these whole lines, with tabs between the cells and no quoting."""
         longest = 2**23
 
@@ -61,10 +63,11 @@ class Database(contextlib.ExitStack):
 
         with self.copy_of(measured(), "plain") as path:
             self.use(path)
+            self.set("nulls", ["", *missing])
             yield f"""read_csv(
                 {FILE}, columns = {dict.fromkeys(columns, "VARCHAR")}, auto_detect = false,
                 header = false, delim = '\t', quote = '', escape = '', hive_partitioning = false,
-                max_line_size = {longest}, buffer_size = {longest}
+                nullstr = getvariable('nulls'), max_line_size = {longest}, buffer_size = {longest}
             )"""
 
     @contextlib.contextmanager
