@@ -33,7 +33,6 @@ class TokenCounts:
 
     tokens: InternTable = field(default_factory=InternTable)
     counts: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
-    id_sample: set[str] = field(default_factory=set)  # STUB
 
     def __post_init__(self) -> None:
         self.tokens.intern(SKIPPED.encode())
