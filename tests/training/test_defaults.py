@@ -57,6 +57,11 @@ def test_the_runs_of_a_small_corpus_share_the_epochs_of_one():
     assert chosen(runs=8).epochs == chosen().epochs
 
 
+def test_short_runs_get_a_higher_rate_only_in_long_lines():
+    """In manuals with short lines, it diverged."""
+    assert chosen(corpus(1.5e6)).lr > chosen(corpus(1.5e6, line=12)).lr == chosen().lr
+
+
 def test_only_a_run_in_a_hurry_goes_without_smoothing():
     assert chosen().vectors == chosen(corpus(1e9), "fast").vectors == "smoothed"
     assert chosen(config="fast").vectors == "joint"

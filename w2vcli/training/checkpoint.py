@@ -80,11 +80,16 @@ class SavedRun:
         pairs = ((ours, self.checksums[name]) for name, ours in corpus.checksums.items())
         return all(ours == theirs or None in (ours, theirs) for ours, theirs in pairs)
 
-    def load(self, parameters: Parameters) -> None:
+    def restore(self, parameters: Parameters, chunks: int) -> Cursor:
+        """On another number of machines, an epoch has another number of `chunks`."""
         with _opened(self.path) as archive:
             for name, array in parameters.items():
                 with archive.open(f"{name}.npy") as member:
                     read_npy_into(member, array)  # reading to its end checks its CRC
+        cursor, epochs = self.cursor, self.settings["epochs"]
+        log.info("resuming after %.2f of %s epochs", cursor.epochs_done, epochs)
+        done = cursor.done * chunks // cursor.chunks
+        return dataclasses.replace(cursor, chunks=chunks, done=done)
 
     def write(self, parameters: Parameters, partial: Path) -> None:
         """The file appears whole, as it is first written at `partial`."""

@@ -33,6 +33,7 @@ class Recipe(NamedTuple):
     epochs: float = 5
     most_epochs: int = 40  # more only learn the text by heart
     decay: float = 0  # for each epoch after the first, as it is repeating a text that overfits it
+    headroom: float = 1  # how many times CBOW's rate may rise in wide contexts
     vectors: str = "input"  # the final vectors of a textbook recipe
 
 
@@ -83,7 +84,7 @@ def automatic_values(
     values.setdefault("sample", 0.0 if asked.items else _sample(sample, counts))
     contexts = ContextSize.of(corpus, Settings(**values))
     warmth = max(_LEAST_WARM_RATE, warm_start.new_share**0.5) if warm_start else 1
-    values.setdefault("lr", _rounded(recipe.lr * warmth * _rate_factor(asked.model, contexts)))
+    values.setdefault("lr", _rounded(warmth * _rate(recipe, asked.model, contexts)))
     if LOSSES[asked.loss].scores_every_word:
         values |= _safe_batches(Settings(**values), chosen.get("batch_size"), counts, contexts)
     return values | chosen
@@ -122,7 +123,7 @@ def _refined_recipe(asked: Settings, corpus: Corpus) -> Recipe:
     return recipe._replace(
         epochs=1.1 * recipe.epochs / runs,
         most_epochs=20,
-        lr=1.4 * recipe.lr,
+        headroom=1.4,
         decay=recipe.decay * runs / 2,
         window=min(recipe.window, 5) if runs > 2 else recipe.window,  # too little text to fill it
     )
@@ -173,11 +174,12 @@ def _sample(usual: float, counts: np.ndarray) -> float:
     return _rounded(max(usual, 5 / words * min(1, 5000 / words) ** 0.5))
 
 
-def _rate_factor(model: str, contexts: ContextSize) -> float:
+def _rate(recipe: Recipe, model: str, contexts: ContextSize) -> float:
     if model == "skipgram":  # its step sums the updates of a whole context
-        return min(1, 8 / contexts.mean)
+        return recipe.lr * min(1, 8 / contexts.mean)
     # In CBOW a word takes 1/C of the step, and the mean of few vectors is longer than that of many.
-    return min(1, contexts.harmonic_mean / 4)
+    size = contexts.harmonic_mean
+    return recipe.lr * min(size / 4, np.clip(size / 12, 1, recipe.headroom))
 
 
 def _safe_batches(

@@ -34,14 +34,11 @@ class Schedule:
         """The chunks at places start to stop in this epoch's order."""
         key, order = _shuffle(self.seed, epoch, self.chunks)
         epochs_done = epoch + np.arange(start, stop) / self.chunks
-        rates = self.rate(epochs_done).astype(np.float32)
+        rates = falling_rate(self.lr, epochs_done / self.epochs).astype(np.float32)
         shares_left = 1 - epochs_done / self.epochs
         results = np.zeros(stop - start), np.zeros(stop - start, np.int64)
         done = epoch * self.chunks + start
         return Round(key, done, order[start:stop], rates, shares_left, *results)
-
-    def rate(self, epochs_done: np.ndarray) -> np.ndarray:
-        return falling_rate(self.lr, epochs_done / self.epochs)
 
 
 @lru_cache(maxsize=1)
@@ -121,7 +118,7 @@ class Loop:
             "epoch": epoch,
             "loss": cursor.loss / max(1, cursor.predictions),
             "predictions": cursor.predictions,
-            "rate": float(self.schedule.rate(np.array(epoch))),
+            "rate": falling_rate(self.schedule.lr, epoch / self.schedule.epochs),
             "seconds": round(cursor.seconds, 4),
             "words_per_second": round(self.tokens / cursor.seconds),
         }

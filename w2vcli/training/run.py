@@ -111,23 +111,16 @@ class Run:
 
     def restore_or_start(self) -> None:
         """Fill in the parameters: from the checkpoint if it fits, or else afresh."""
-        resumed, unfit = self.stored.resumed, self.stored.unfit
-        if resumed:
+        saved, unfit = self.stored.resumed, self.stored.unfit
+        if saved:
             try:
-                return self._restore(resumed)
+                self.cursor = saved.restore(self.parameters, self.engine.chunks)
+                return
             except Unfit as reason:
                 unfit = str(reason)
         if unfit and self.destination:
             set_aside(self.destination.checkpoint, unfit)
         self._start()
-
-    def _restore(self, saved: SavedRun) -> None:
-        saved.load(self.parameters)
-        cursor, chunks = saved.cursor, self.engine.chunks
-        log.info("resuming after %.2f of %s epochs", cursor.epochs_done, self.settings.epochs)
-        # On another number of machines, an epoch has another number of chunks.
-        done = cursor.done * chunks // cursor.chunks
-        self.cursor = dataclasses.replace(cursor, chunks=chunks, done=done)
 
     def _start(self) -> None:
         self.cursor = Cursor(self.engine.chunks)
@@ -145,8 +138,7 @@ class Run:
             Evaluator(self._model(self.trained["input"][:, :1])).score(each)
         for retries_left in reversed(range(_RETRIES + 1)):
             try:
-                with single_threaded_blas():
-                    self._train_to_the_end(progress, questions, signals)
+                self._train_to_the_end(progress, questions, signals)
                 break
             except Diverged:
                 self._start_at_a_lower_rate(may_retry=retries_left > 0)
@@ -156,6 +148,7 @@ class Run:
         self.cursor.finished = True
         del self.engine  # so that the final vectors can have its working space
 
+    @single_threaded_blas()
     def _train_to_the_end(
         self, progress: Progress, questions: list[Analogies | Pairs], signals: list[int]
     ) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.store.arrays import joined, row_norms, row_slices, unit_rows
+from w2vcli.store.arrays import joined, nearest_rotation, row_norms, row_slices, unit_rows
 from w2vcli.store.folder import Model
 from w2vcli.system.machine import require_memory
 from w2vcli.system.threads import in_threads, single_threaded_blas
@@ -91,7 +91,7 @@ def _of_one_run(run: Parameters, kind: str, counts: np.ndarray) -> View:
 def _aligned_mean(views: list[View], anchors: np.ndarray) -> View:
     """Each run has axes of its own, so it is first turned to fit the first run (Procrustes)."""
     first, *others = views
-    turns = [_nearest_rotation(view(anchors).T @ first(anchors)) for view in others]
+    turns = [nearest_rotation(view(anchors).T @ first(anchors)) for view in others]
 
     def mean(rows: Rows) -> np.ndarray:
         turned = (view(rows) @ turn for view, turn in zip(others, turns, strict=True))
@@ -129,7 +129,7 @@ def _joint(
     components /= np.sqrt(np.maximum(1, variances / (largest + 1e-30)))
     # Their signs and order are accidents. Turning them back towards the trained axes changes no
     # cosine, and keeps a continued model's vectors comparable with the old ones.
-    turn = _nearest_rotation(components[:dim] + components[dim:])
+    turn = nearest_rotation(components[:dim] + components[dim:])
     projection = (scales[:, None] * components @ turn.T).astype(np.float32)
     return lambda rows: centred(rows) @ projection
 
@@ -164,8 +164,3 @@ def _smoothed(view: View, common: np.ndarray, words: int) -> View:
         return vectors
 
     return smoothed
-
-
-def _nearest_rotation(matrix: np.ndarray) -> np.ndarray:
-    u, _, vt = np.linalg.svd(matrix)
-    return u @ vt
