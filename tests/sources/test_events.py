@@ -129,6 +129,12 @@ def test_a_missing_item_is_no_product():
     assert read_text(path, field="item", group_by="user") == "a b"
 
 
+def test_the_rules_of_an_older_checkpoint_still_give_its_text():
+    path = write("e.csv", "user,item\n1,a\n1,NULL\nN/A,b\nN/A,a\nNULL,c\n")
+    assert read_text(path, field="item", group_by="user", rules="lists") == "a NULL|b a"
+    assert read_text(write("b.csv", "a,NULL\nb,a\n"), format="lists", rules="lists") == "a NULL|b a"
+
+
 def test_ids_that_pandas_made_floats_of():
     write("log/1.csv", "user,item\n1,10\n2,20\n")
     write("log/2.csv", "user,item\n1.0,20.0\n,\n2.0,10.0\n")

@@ -17,8 +17,8 @@ from w2vcli.errors import SettingsError
 # was made with, so a rule never changes: a better one gets a new name.
 RULES = (
     *("abbreviations", "baskets", "code", "colours", "elisions", "emoji", "forms", "html"),
-    *("labels", "links", "lists", "long-phrases", "paragraphs", "scripts", "segmenting", "tags"),
-    *("variants", "wrapping"),
+    *("labels", "links", "lists", "long-phrases", "nulls", "paragraphs", "scripts", "segmenting"),
+    *("tags", "variants", "wrapping"),
 )
 
 # A setting that acts only through the text, of which a checkpoint has a checksum.

@@ -20,9 +20,10 @@ def read(events: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     """A line for each session, in the order of their keys. Ties keep the order of the rows."""
     settings, database = reading.settings, reading.database
     columns = ["item", "key", "value"][: len(settings.fields)]
+    nulls = MISSING if "nulls" in settings.rule_set else MISSING - {"N/A", "n/a"}
     with (
         database_errors("group the events"),
-        database.plain_table(_as_tsv(events, reading), columns, MISSING) as table,
+        database.plain_table(_as_tsv(events, reading), columns, nulls) as table,
     ):
         reading.progress.start("grouping", "events")
         counts = ", ".join(f"count({column})" for column in ["*", *columns])
@@ -41,9 +42,13 @@ def read(events: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
 def _as_tsv(events: Iterable[Columns], reading: Reading) -> Iterator[bytes]:
     """Whatever format they came in, DuckDB gets them as one plain TSV."""
     whole = keeps_items_whole(reading.settings)
+    nulls = MISSING if "nulls" in reading.settings.rule_set else frozenset()
     for cells, *others in events:
         if cells:
-            rows = zip(_items(cells, whole), *map(single_values, others), strict=True)
+            items = _items(cells, whole, nulls)
+            if not nulls:  # behind a space, DuckDB does not take an item for NULL
+                items = [f" {item}" if item in MISSING else item for item in items]
+            rows = zip(items, *map(single_values, others), strict=True)
             yield cleaned("\n".join(map("\t".join, rows))) + b"\n"
 
 
@@ -56,13 +61,13 @@ def _report_empty_cells(total: int, filled: list[int], settings: ReadingSettings
             log.warning("%s of %s rows have no %r: %s", f"{empty:,}", f"{total:,}", field, fate)
 
 
-def _items(values: Sequence[Value], whole: bool) -> Sequence[str]:
+def _items(values: Sequence[Value], whole: bool, nulls: frozenset[str]) -> Sequence[str]:
     if set(map(type, values)) == {str}:
         return as_line(cast(Sequence[str], values)).split(" ") if whole else single_values(values)
     lists = [[value] if isinstance(value, str) else value for value in values]
     if whole:
         return single_values(
-            [as_line([i for i in items if i.strip() not in MISSING]) for items in lists]
+            [as_line([i for i in items if i.strip() not in nulls]) for items in lists]
         )
     return single_values(list(map(" ".join, lists)))
 

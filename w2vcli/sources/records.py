@@ -43,13 +43,14 @@ class ItemLine(str):
 def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
     """Each record ends with a boundary."""
     join = as_line if keeps_items_whole(reading.settings) else " ".join
+    drops_nulls = reading.settings.items and "nulls" in reading.settings.rule_set
     for values, *_ in batches:
         is_of_one_kind = len(set(map(type, values))) == 1  # far quicker to tell than to group them
         for group in [values] if is_of_one_kind else _by_kind(values):
             lines: Any = group if isinstance(group[0], str) else list(map(join, group))
             if type(lines[0]) is ItemLine:
                 text = "\n".join([*lines, ""])
-                if reading.settings.items and not MISSING.isdisjoint(text.split()):
+                if drops_nulls and not MISSING.isdisjoint(text.split()):
                     text = re.sub(r"\S+", lambda item: item[0] * (item[0] not in MISSING), text)
                 yield Piece(cleaned(text), whole=True)
             else:
