@@ -13,7 +13,7 @@ from w2vcli.corpus.texts import TextReader
 from w2vcli.jit import kernel
 from w2vcli.progress import Progress
 from w2vcli.sources import Sentences, Source
-from w2vcli.store.arrays import checked_norms, unit_rows
+from w2vcli.store.arrays import checked_norms, reciprocals, row_norms
 from w2vcli.store.folder import Model
 from w2vcli.store.tokenization import Tokenization
 from w2vcli.store.vocabulary import Vocabulary
@@ -36,10 +36,10 @@ class Counts:
     empty: int = 0  # texts with no known word
     first_empty_row: int | None = None
 
-    def add(self, vectors: np.ndarray, known_words: int) -> None:
-        if len(empty := np.flatnonzero(~vectors.any(axis=1))) and not self.empty:
+    def add(self, norms: np.ndarray, known_words: int) -> None:
+        if len(empty := np.flatnonzero(norms == 0)) and not self.empty:
             self.first_empty_row = self.texts + int(empty[0])
-        self.texts += len(vectors)
+        self.texts += len(norms)
         self.known_words += known_words
         self.empty += len(empty)
 
@@ -82,10 +82,11 @@ class Embedder:
                 rows = block[start : start + step]
                 vectors = np.empty((np.count_nonzero(rows == BREAK), dim), np.float32)
                 _weighted_sums(rows, matrix, self._weights, unfinished, vectors)
-                if not np.isfinite(vectors).all():
+                if not np.isfinite(norms := row_norms(vectors)).all():
                     checked_norms(matrix, self._model.vocabulary.word)  # which names the word
-                counts.add(vectors, len(rows) - len(vectors))
-                yield unit_rows(vectors)
+                counts.add(norms, len(rows) - len(vectors))
+                vectors *= reciprocals(norms)[:, None]
+                yield vectors
 
 
 def word_weights(vocabulary: Vocabulary) -> np.ndarray:

@@ -74,7 +74,7 @@ class PairReader:
         """Each row's line and its words, of which a faulty row has more or fewer than two."""
         separator = self._separator or _separator(lines, least_cells=2)
         rows: Sequence[Row] = _rows(lines, separator, first_line)
-        rows = [row for row in rows if not re.match(r"#( |$)", row.filled[0])]
+        rows = [row for row in rows if row.filled[0][:2] not in ("#", "# ")]
         if not self._separator and any(len(row.filled) > 1 for row in rows):
             self._separator, layout = separator, _layout(rows, separator)
             rows = layout.records if layout.header else rows
@@ -86,7 +86,7 @@ class PairReader:
         if self._columns:
             return list(filter(None, map(row.cell, self._columns)))
         # With no other columns, a third word may be part of a phrase, and is never dropped.
-        return row.filled if len(row.filled) > 1 else row.filled[0].split()
+        return cells if len(cells := row.filled) > 1 else cells[0].split()
 
 
 def _lines(path: Path) -> Iterable[str]:
