@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
     epochs: float = 5
     most_epochs: int = 40  # more only learn the text by heart
     decay: float = 0  # for each epoch after the first, as it is repeating a text that overfits it
-    headroom: float = 1  # how many times CBOW's rate may rise in wide contexts
+    headroom: float = 1  # how many times the rate may rise where that is safe
     vectors: str = "input"  # the final vectors of a textbook recipe
 
 
@@ -176,7 +176,7 @@ def _sample(usual: float, counts: np.ndarray) -> float:
 
 def _rate(recipe: Recipe, model: str, contexts: ContextSize) -> float:
     if model == "skipgram":  # its step sums the updates of a whole context
-        return recipe.lr * min(1, 8 / contexts.mean)
+        return recipe.lr * recipe.headroom * min(1, 8 / contexts.mean)
     # In CBOW a word takes 1/C of the step, and the mean of few vectors is longer than that of many.
     size = contexts.harmonic_mean
     return recipe.lr * min(size / 4, np.clip(size / 12, 1, recipe.headroom))
