@@ -1,4 +1,4 @@
-# The best vectors that we have found for 100 MB of text, in six times the default's time.
+# The best vectors that we have found for 100 MB of text, in five times the default's time.
 model: cbow
 dim: 256
 window: 16
