@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -113,13 +114,17 @@ def test_nothing_is_renamed_into_or_out_of_a_mount_point(model, monkeypatch):
     assert [name for name in listing("m") if name.startswith(".")] == []
 
 
-def test_a_failure_that_only_syncing_hears_of_leaves_no_file(monkeypatch):
-    def fail(_):
-        raise OSError(errno.EIO, os.strerror(errno.EIO))
+def test_a_failure_that_only_an_early_sync_hears_of_leaves_no_file(monkeypatch):
+    heard = threading.Event()
 
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(W2VError, match="cannot write v: Input/output"), writing(Path("v")) as file:
-        file.write(b"lost")
+    def fail_once(_):
+        if not heard.is_set():
+            heard.set()
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    with pytest.raises(W2VError, match="cannot write v: Input/output"), writing(Path("v")):
+        assert heard.wait(60)
     assert listing() == []
 
 

@@ -7,8 +7,10 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +18,7 @@ from w2vcli.errors import W2VError
 from w2vcli.system.portable import WINDOWS
 from w2vcli.system.reading import COMPRESSED_SUFFIXES, STANDARD_STREAM
 
+_SECONDS_BETWEEN_SYNCS = 0.05
 _SECONDS_TO_GET_A_LOCK = 0.2  # filelock needs a second try to take over a dead process's mark
 
 
@@ -61,9 +64,24 @@ def _replace(old: Path, new: Path) -> None:
 
 @contextlib.contextmanager
 def synced(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that is on the disk when the block ends."""
+    """A new file that is on the disk when the block ends.
+
+    Left alone, the system would hold gigabytes back until then. So a thread keeps the disk busy.
+    """
+    finished = threading.Event()
+
+    def keep_syncing() -> None:
+        while not finished.wait(_SECONDS_BETWEEN_SYNCS):
+            os.fsync(file.fileno())
+
     with open(path, "wb") as file:
-        yield file
+        with ThreadPoolExecutor(1) as pool:
+            syncing = pool.submit(keep_syncing)
+            try:
+                yield file
+            finally:
+                finished.set()
+        syncing.result()  # a failed write is reported to only one fsync
         file.flush()
         os.fsync(file.fileno())
 
