@@ -22,6 +22,7 @@ _INPUT_SHARE = 0.7  # the spread of v against that of v', which gives better nei
 _LARGEST_SHARE = 0.03  # of the variance, so that a few components cannot decide every cosine
 _SHORT_REACH = 0.45  # of the upper quartile's reach; dimensions below it are damped
 _DAMPING = 0.3
+_NARROWEST_DAMPED = 5  # as a window; in a narrower one, far places are not far enough to tell
 _SMOOTHING = 0.4  # the weight of a word's neighbours against its own
 _LEAST_SMOOTHED_COUNT = 15  # smoothing rarer words would only crowd them into common words' lists
 _MOST_SMOOTHED = 30_000  # words, which bounds its time
@@ -78,7 +79,7 @@ def final_vectors(runs: list[Parameters], kind: str, counts: np.ndarray) -> Iter
 
 def _of_one_run(run: Parameters, kind: str, counts: np.ndarray) -> View:
     if kind in ("joint", "smoothed"):
-        is_damped = kind == "smoothed" and len(run.get("positions", ())) > 3
+        is_damped = kind == "smoothed" and len(run.get("positions", ())) > 2 * _NARROWEST_DAMPED
         damping = _damping(run["positions"]) if is_damped else np.ones(run["input"].shape[1])
         return _joint(run["input"], run["output"], damping, counts)
     if kind == "sum":
