@@ -65,18 +65,19 @@ def test_a_consensus_sees_through_each_runs_axes_and_noise(kind):
     assert all_eight < 0.6 * one
 
 
-def test_a_dimension_that_only_the_next_word_uses_counts_less():
+@pytest.mark.parametrize(("window", "is_damped"), [(5, True), (4, False)])
+def test_a_dimension_that_only_the_next_word_uses_counts_less(window, is_damped):
     inputs = np.random.default_rng(0).normal(size=(400, 8))
     inputs[:, 0] = gender = np.resize([1, -1], 400)
-    positions = np.ones((5, 8))
+    positions = np.ones((2 * window + 1, 8))
 
     def agreement():
         run = {"input": inputs, "output": inputs, "positions": positions}
         return gender @ cosines(consensus([run], "smoothed", np.ones(400))) @ gender
 
     before = agreement()
-    positions[[0, 4], 0] = 0.1
-    assert agreement() < before / 2
+    positions[: window - 1, 0] = positions[window + 2 :, 0] = 0.1
+    assert agreement() < before / 2 if is_damped else agreement() == before
 
 
 def test_a_small_change_in_training_is_a_small_change_in_the_joint_vectors(matrices):
