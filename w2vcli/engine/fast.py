@@ -110,8 +110,8 @@ class FastEngine:
 
         own_chunks = self.chunks // threads
         shortest = min(_SHORTEST_TURN // self._stream.chunk_size, own_chunks // 4)
-        longest = min(turn_length(own_chunks, threads), _LONGEST_TURN)
-        self._turn_size = threads * max(shortest, longest)
+        usual = min(turn_length(own_chunks, threads), _LONGEST_TURN)
+        self._turn_size = threads * max(shortest, usual)
         # After so many turns, every row has just been merged and the curvature measured.
         turns = max(_TURNS_BETWEEN_MEASUREMENTS, 2 ** ((self._copied - 1) // HOTTEST).bit_length())
         self.flush_every = turns * self._turn_size if threads > 1 else 1

@@ -51,7 +51,7 @@ def read(batches: Iterable[Columns], reading: Reading) -> Iterator[Piece]:
             if type(lines[0]) is ItemLine:
                 text = "\n".join([*lines, ""])
                 if drops_nulls and not MISSING.isdisjoint(text.split()):
-                    text = re.sub(r"\S+", lambda item: item[0] * (item[0] not in MISSING), text)
+                    text = re.sub(r"\S+", lambda item: "" if item[0] in MISSING else item[0], text)
                 yield Piece(cleaned(text), whole=True)
             else:
                 yield _texts(lines, reading)

@@ -106,9 +106,8 @@ def typed(database: Database, table: str, column: str, name: str) -> tuple[str, 
     database.set("missing", list(MISSING))
     values = f"(FROM (SELECT {value} AS value FROM {table}) WHERE value IS NOT NULL)"
     if not _example(database, values, "true"):
-        return column if database.rows(
-            f"FROM {table} WHERE {column} > '' LIMIT 1"
-        ) else "NULL", None
+        has_text = database.rows(f"FROM {table} WHERE {column} > '' LIMIT 1")
+        return (column if has_text else "NULL"), None
     if text := _example(database, values, r"regexp_full_match(value, '0\d+')"):
         return column, text  # a code, such as 007
     if kind := _plain_type(database, values):

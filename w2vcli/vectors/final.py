@@ -146,6 +146,7 @@ def _damping(positions: np.ndarray) -> np.ndarray:
 def _smoothed(view: View, common: np.ndarray, words: int) -> View:
     """Each `common` word turns a little towards its nearest, which averages out some noise."""
     sure = unit_rows(view(common[:_SURE_WORDS]))
+    sure_norms = row_norms(sure)
     ranks = np.full(words, -1)
     ranks[common] = np.arange(len(common))
 
@@ -154,7 +155,7 @@ def _smoothed(view: View, common: np.ndarray, words: int) -> View:
         if not is_common.any():
             return vectors
         units = unit_rows(vectors[is_common])
-        found, cosines = nearest(sure, row_norms(sure), units, _NEIGHBOURS + 1)
+        found, cosines = nearest(sure, sure_norms, units, _NEIGHBOURS + 1)
         # A sure word finds itself, and any other finds one neighbour too many.
         is_other = found != ranks[rows][is_common, None]
         is_other[is_other.all(axis=1), -1] = False
